@@ -1,0 +1,1 @@
+"""Turn samples of one hand into a complete, installable Chinese font."""

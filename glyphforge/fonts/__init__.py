@@ -1,0 +1,1 @@
+"""Font files: reading them, and compiling outlines into them."""

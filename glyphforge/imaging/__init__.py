@@ -1,0 +1,1 @@
+"""Pictures: rasterising fonts, finding ink, cutting pages and denoising."""

@@ -1,0 +1,1 @@
+"""Networks, training and sampling: the only package that imports torch."""

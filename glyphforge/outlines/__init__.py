@@ -1,0 +1,1 @@
+"""Outlines: tracing, repair and validation."""

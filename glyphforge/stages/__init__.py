@@ -1,0 +1,1 @@
+"""The stages. Each has `run(workspace, settings) -> Report`, and they meet only in the workspace."""
