@@ -1,0 +1,113 @@
+"""The one rasteriser: a font's glyphs in the frame that the base model was trained in, and lines of text."""
+
+import io
+from collections.abc import Sequence
+from functools import cache
+from statistics import median
+
+import numpy as np
+from fontTools.misc.transform import Transform
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from glyphforge.errors import GlyphforgeError
+from glyphforge.fonts.reading import Face, open_face, reading
+from glyphforge.glyph import (
+    BODY,
+    SIZE,
+    UNITS_PER_EM,
+    UNITS_PER_PIXEL,
+    Ink,
+    is_ideograph,
+    is_proportional,
+    origin_in_frame,
+)
+from glyphforge.report import listed
+from glyphforge.resources import SOURCE_FONT
+
+PROBE = "的是在有和人中大上国我以要他来用生到作地就成会年同能下面方多定行学法所民得疑群警露器衡繁鼓融避暖横激模熟"
+ENOUGH_PROBES = 45
+STAND_INS = 150  # ideographs that frame a font which lacks the probes
+
+
+class Rasteriser:
+    """One scale and one offset for the whole font, so that its glyphs keep their relative sizes."""
+
+    def __init__(self, face: Face) -> None:
+        self.face = face
+        if any(map(is_ideograph, face.characters)):
+            body, *centre = body_and_centre(face)
+            scale = BODY / body
+            self.size = round(SIZE * scale)  # pixels to the em
+            self.anchor = round(SIZE / 2 - centre[0] * scale), round(SIZE / 2 - centre[1] * scale)
+        else:
+            self.size, self.anchor = UNITS_PER_EM // UNITS_PER_PIXEL, (SIZE // 2, round(origin_in_frame("永")[1]))
+        self.font = sized(face, self.size)
+
+    def render(self, chars: Sequence[str]) -> Ink:
+        """(n, 256, 256) bytes, 255 for ink."""
+        if lacking := [char for char in chars if char not in self.face.characters]:
+            raise GlyphforgeError(f"{self.face.path} lacks {listed(lacking)}. Give a font that has them.")
+        inks = np.empty((len(chars), SIZE, SIZE), np.uint8)
+        with reading(self.face.path):
+            for ink, char in zip(inks, chars):
+                place, anchor = (origin_in_frame(char), "ls") if is_proportional(char) else (self.anchor, "ms")
+                image = Image.new("L", (SIZE, SIZE))
+                ImageDraw.Draw(image).text(place, char, fill=255, font=self.font, anchor=anchor)
+                ink[:] = np.asarray(image)
+        return inks
+
+    def to_frame(self, char: str, advance: float) -> Transform:
+        """From the font's units to pixels (y down), for a glyph of that advance."""
+        scale = self.size / self.face.units_per_em
+        x, y = (
+            origin_in_frame(char) if is_proportional(char) else (self.anchor[0] - advance * scale / 2, self.anchor[1])
+        )
+        return Transform(scale, 0, 0, -scale, x, y)
+
+
+def sized(face: Face, size: float) -> ImageFont.FreeTypeFont:
+    with reading(face.path):
+        font = ImageFont.truetype(io.BytesIO(face.data), size, layout_engine=ImageFont.Layout.BASIC)
+        if face.location:
+            font.set_variation_by_axes(list(face.location.values()))
+    return font
+
+
+def body_and_centre(face: Face) -> NDArray[np.float64]:
+    """How large the probe characters are, and where their middle is from the anchor, at 256 px to the em.
+
+    A font without them is compared with the source font on the ideographs that both have, so that one holding
+    only 口 and 日 is not taken for a small hand.
+    """
+    probes = [char for char in PROBE if char in face.characters]
+    if len(probes) >= ENOUGH_PROBES:
+        return measure(face, probes)
+    source, ideographs = reference(), sorted(filter(is_ideograph, face.characters))
+    shared = [char for char in ideographs if char in source.characters]
+    if not shared:
+        return measure(face, ideographs[:STAND_INS])
+    shared = shared[:: -(-len(shared) // STAND_INS)]
+    own, theirs, usual = measure(face, shared), measure(source, shared), measure(source, PROBE)
+    return np.array([own[0] * usual[0] / theirs[0], *(own + usual - theirs)[1:]])
+
+
+@cache
+def reference() -> Face:
+    return open_face(SOURCE_FONT)
+
+
+def measure(face: Face, chars: Sequence[str]) -> NDArray[np.float64]:
+    font, boxes = sized(face, SIZE), []
+    with reading(face.path):
+        for char in chars:
+            mask, offset = font.getmask2(char, "L", anchor="ms")
+            if box := mask.getbbox():
+                boxes.append(np.add(box, offset * 2))
+        low, high = np.array(boxes)[:, :2], np.array(boxes)[:, 2:]
+    return np.array([np.percentile((high - low).max(1), 80), *np.median((low + high) / 2, 0)])
+
+
+def ideograph_advance(face: Face) -> float:
+    ideographs = sorted(filter(is_ideograph, face.characters))[:STAND_INS]
+    return median(map(face.advance, ideographs)) if ideographs else face.units_per_em
