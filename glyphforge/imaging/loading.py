@@ -9,7 +9,7 @@ import pi_heif
 from PIL import Image, ImageOps
 
 from glyphforge import limits
-from glyphforge.errors import GlyphforgeError
+from glyphforge.imaging.inputs import Unreadable
 
 FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "JPEG2000", "PPM")
 PDF_DPI = 300
@@ -18,10 +18,6 @@ DECODING_ERRORS = OSError, ValueError, SyntaxError, EOFError, RuntimeError, Type
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # limits.IMAGE_PIXELS is checked instead, before decoding
-
-
-class Unreadable(GlyphforgeError):
-    """The message is a reason to skip the file: a clause in lower case that does not name it."""
 
 
 def load_pages(data: bytes) -> Iterator[Image.Image]:
