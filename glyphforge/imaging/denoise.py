@@ -1,0 +1,7 @@
+"""Cleaning a glyph's picture for the tracer."""
+
+from glyphforge.glyph import Ink
+
+
+def denoise(ink: Ink) -> Ink:
+    return ink
