@@ -1,0 +1,56 @@
+"""How much a piece of writing looks like a character: a cosine, near 0 for a stranger and above 0.4 for most hands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from glyphforge import charset, resources
+from glyphforge.glyph import Ink
+from glyphforge.imaging.raster import Rasteriser, reference
+from glyphforge.imaging.shapes import Vectors, describe, unit
+
+TABLE = resources.DATA / "likeness.npz"  # from scripts/make_likeness.py
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: dict[str, int]
+    looks: Vectors  # of the common hanzi, averaged over many hands
+    mean: Vectors
+    projection: Vectors
+
+
+@cache
+def table() -> Table:
+    with np.load(TABLE) as file:
+        looks, mean, projection = (file[name].astype(np.float32) for name in ("looks", "mean", "projection"))
+        return Table({char: row for row, char in enumerate(file["characters"].tolist())}, unit(looks), mean, projection)
+
+
+def looks_of(inks: Sequence[Ink]) -> Vectors:
+    return unit((describe(inks) - table().mean) @ table().projection)
+
+
+@cache
+def expected_looks(char: str) -> Vectors:
+    """One row for the character and one for each traditional form; none if the source font lacks them all."""
+    forms, known = dict.fromkeys(char + charset.traditional_forms(char)), table()
+    common = known.looks[[known.rows[form] for form in forms if form in known.rows]]
+    rare = [form for form in forms if form not in known.rows and form in reference().characters]
+    return np.concatenate([common, looks_of(list(_rasteriser().render(rare)))]) if rare else common
+
+
+@cache
+def _rasteriser() -> Rasteriser:
+    return Rasteriser(reference())
+
+
+def likeness(looks: Vectors, char: str) -> Vectors:
+    return (looks @ expected_looks(char).T).max(-1, initial=-1)
+
+
+def likeness_to_all(looks: Vectors) -> Vectors:
+    """A column for each common hanzi."""
+    return looks @ table().looks.T

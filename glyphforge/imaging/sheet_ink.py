@@ -1,0 +1,116 @@
+"""The writing on a flattened template, without the print, shared out among the cells."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from glyphforge.glyph import Ink
+from glyphforge.imaging.ink import Pixels
+from glyphforge.imaging.sheet_format import DOT, Points, Sheet, Square
+
+FAINTEST = 30  # of 255; paper's grain and show-through stay below it
+GUIDE_BAND = 0.55  # mm on each side of a guide, for blur and for error in its place
+SPECK = 0.012  # of a box's side
+
+
+@dataclass(frozen=True)
+class FlatSheet:
+    sheet: Sheet
+    corner: Points  # of the picture, on the template
+    scale: float  # pixels a millimetre
+    darkness: Pixels  # the share of the paper's light that each pixel takes away
+
+    def pixels(self, places: Points) -> NDArray[np.int32]:
+        return ((places - self.corner) * self.scale).round().astype(np.int32)
+
+    def window(self, square: Square) -> tuple[slice, slice]:
+        (left, top), side = self.pixels(square.corners[0]), round(square.side * self.scale)
+        return slice(top, top + side), slice(left, left + side)
+
+    @property
+    def cells(self) -> range:
+        return range(len(self.sheet.characters))
+
+
+def darkness_of(grey: Pixels, box: float) -> Pixels:
+    """`box` is a box's side in pixels. Closing keeps a shadow's edge where it is."""
+    small = cv2.resize(grey, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    closed = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((int(box / 20) * 2 + 1,) * 2))
+    paper = cv2.resize(closed, grey.shape[::-1])
+    return np.asarray(cv2.divide(cv2.subtract(paper, grey), paper, scale=255))
+
+
+def writing_in_cells(flat: FlatSheet) -> Iterator[tuple[Ink, Square]]:
+    """Each cell's ink, all zero if it is empty, and the part of the template that it covers."""
+    grid, written = flat.sheet.grid, _without_print(flat)
+    pieces, shares = _pieces_and_shares(flat, written)
+    for cell in flat.cells:
+        area = grid.box(cell).grown(0.3 * grid.side)
+        window = flat.window(area)
+        own = _own_ink(pieces[window], shares, cell, flat, area)
+        yield _softened(flat.darkness[window], own), area
+
+
+def _without_print(flat: FlatSheet) -> Pixels:
+    """1 where a pixel is darker than what is printed there, or lies on a stroke that crosses a guide."""
+    grid, floor = flat.sheet.grid, np.full_like(flat.darkness, FAINTEST)
+    lines = [flat.pixels(ends) for cell in flat.cells for ends in grid.guides(cell, flat.sheet.characters[cell])]
+    band = round(GUIDE_BAND * flat.scale)
+    guides = cv2.polylines(np.zeros_like(floor), lines, False, 1, 2 * band + 1)
+    cv2.polylines(
+        floor, lines, False, min(255, max(FAINTEST, 1.4 * _guide_darkness(flat, lines, band) + 8)), 2 * band + 1
+    )
+    labels = [flat.window(grid.label(cell).grown(0.4)) for cell in flat.cells]
+    label_darkness = 1.2 * np.median([flat.darkness[label].max() for label in labels]) + 8
+    for label in labels:
+        floor[label] = min(255, label_darkness)
+    for left, top in grid.dots:
+        floor[flat.window(Square(left, top, 0).grown(DOT / 2 + 0.6))] = 255
+    written = (flat.darkness > floor).view(np.uint8)
+    down, across = (
+        cv2.morphologyEx(written, cv2.MORPH_CLOSE, np.ones(span)) for span in ((2 * band + 5, 1), (1, 2 * band + 5))
+    )
+    return written | ((down | across) & guides & (flat.darkness > FAINTEST))
+
+
+def _guide_darkness(flat: FlatSheet, lines: list[NDArray[np.int32]], band: int) -> float:
+    """Printers differ, so it is measured: at the darkest point across each line, where nobody wrote."""
+    peaks = []
+    for ends in lines:
+        (left, top), (right, bottom) = ends.min(0) - band, ends.max(0) + band + 1
+        strip = flat.darkness[top:bottom, left:right]
+        peaks.append(np.median(strip.max(np.argmin(strip.shape))))
+    return float(np.percentile(peaks, 75))
+
+
+def _pieces_and_shares(flat: FlatSheet, written: Pixels) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """Connected pieces of writing, and how many pixels of each (columns) lie in each box (rows)."""
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(written)
+    boxes = [flat.window(flat.sheet.grid.box(cell)) for cell in flat.cells]
+    shares = np.stack([np.bincount(pieces[box].ravel(), minlength=count) for box in boxes])
+    shares[:, stats[:, cv2.CC_STAT_AREA] < 4 * (SPECK * flat.sheet.grid.side * flat.scale) ** 2] = 0
+    shares[:, 0] = 0
+    return np.asarray(pieces), shares
+
+
+def _own_ink(pieces: NDArray[np.int32], shares: NDArray[np.int64], cell: int, flat: FlatSheet, area: Square) -> Pixels:
+    """A piece belongs to the box that holds most of it. One that joins two characters is cut between their boxes."""
+    share, total = shares[cell], shares.sum(0)
+    own = ((share > 0) & (share >= 0.9 * total))[pieces]
+    joined = ((share > 0.1 * total) & (share < 0.9 * total))[pieces]
+    x, y = (round((area.side - pitch) / 2 * flat.scale) for pitch in flat.sheet.grid.pitch)
+    near = slice(max(0, y), len(pieces) - y), slice(max(0, x), len(pieces) - x)
+    own[near] |= joined[near]
+    return own.view(np.uint8)
+
+
+def _softened(darkness: Pixels, own: Pixels) -> Ink:
+    """Each cell has its own tone of ink, since people change pens and light changes across a page."""
+    if not own.any():
+        return np.zeros_like(own)
+    tone = float(np.percentile(darkness[own > 0], 80))
+    levels = 255 * ((np.arange(256) / tone - 0.15) / 0.7).clip(0, 1)
+    return np.asarray(cv2.LUT(darkness, levels.astype(np.uint8)) * cv2.dilate(own, np.ones((3, 3))))
