@@ -30,6 +30,7 @@ class Draft:
     cell: Cell | None
     packed: bytes
     unit: float  # what one pixel measures: in the original picture, or in 256ths of a cell
+    labelled: str = ""  # the label that it came with, if it is filed under another form
 
     @classmethod
     def of(cls, cut: Cut, reduction: int = 1) -> "Draft":
@@ -116,14 +117,16 @@ def _scale(
 
 def _lost_their_sizes(sizes: NDArray[np.float64], naturals: NDArray[np.float64]) -> bool:
     """Crops that were each scaled: to fill a frame, so that all are alike, or anyhow, so that 口 is no smaller."""
-    if _spread(sizes) < min(0.02, 0.5 * _spread(naturals)) + 0.003 or _spread(sizes - naturals) > SCATTER:
+    if _spread(sizes) < 0.006 or _spread(sizes - naturals) > SCATTER:
         return True
     varied = naturals - naturals.mean()
-    if not varied.any():
+    if np.ptp(naturals) == 0:
         return False
     slope = float(varied @ sizes / (varied @ varied))
     doubt = float(np.std(sizes - slope * varied) / np.linalg.norm(varied))
-    return slope < 0.35 and slope + 2 * doubt < 0.7
+    # Printed styles vary little in size, but what they do vary follows the natural sizes closely.
+    follows = slope > 0.35 or (slope > 0.12 and np.corrcoef(sizes, naturals)[0, 1] > 0.4)
+    return not follows and slope + 2 * doubt < 0.7
 
 
 def _spread(values: NDArray[np.float64]) -> float:

@@ -3,6 +3,8 @@
 The result is 128 halfway between the local paper and the ink's own tone, so strokes keep their weight.
 """
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ PAPER_WINDOW = 13  # pixels of the small copy on which the paper is estimated
 
 
 def soft_ink(rgb: Pixels, reach: float | None = None, light: bool | None = None) -> Ink:
-    """All zero if the picture is blank. Red marks vanish unless the writing itself is red.
+    """All zero if the picture is blank. Coloured marks vanish unless the writing has their colour.
 
     `reach` is in pixels and exceeds the thickest stroke: whatever is wider counts as paper. The default suits a
     single character; for a page give about half a character. `light` says that the ink is lighter than its ground.
@@ -29,7 +31,7 @@ def soft_ink(rgb: Pixels, reach: float | None = None, light: bool | None = None)
 
 def dark_ground(rgb: Pixels) -> float:
     """The evidence for light ink on a dark ground, from 0 to 1: the ground fills most of a picture and of its rim."""
-    grey = cv2.cvtColor(_thinned(rgb, max(rgb.shape[:2]) // 128), cv2.COLOR_RGB2GRAY)
+    grey = _grey(_thinned(rgb, max(rgb.shape[:2]) // 128))
     _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     rim = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
     by_share = float(dark.mean() + rim.mean()) / 2
@@ -44,22 +46,40 @@ def _thinned(pixels: Pixels, step: float) -> Pixels:
     return np.ascontiguousarray(pixels[::step, ::step])
 
 
-def _tone(rgb: Pixels, light: bool, blind_to_red: bool) -> Pixels:
-    """One channel, with the ink dark. Red is as bright as paper in the red channel, as dark as stone in the green."""
-    grey = cv2.extractChannel(rgb, 1 if light else 0) if blind_to_red else cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    return np.asarray(cv2.bitwise_not(grey) if light else grey)
-
-
 def _best_channel(rgb: Pixels, reach: float, light: bool) -> Pixels:
+    """The channel that hides most coloured marks and still shows the writing, with the ink dark."""
     step = max(1, int(reach // 32))
     small = _thinned(rgb, step)
-    plain, blind = _tone(small, light, False), _tone(small, light, True)
-    if cv2.norm(plain, blind, cv2.NORM_INF) < 8:
-        return _tone(rgb, light, False)
-    plain, blind = _depth(plain, reach / step), _depth(blind, reach / step)
-    marked = plain > _otsu(plain)
-    not_red = np.count_nonzero(blind[marked] > 0.7 * plain[marked])
-    return _tone(rgb, light, bool(not_red > 0.3 * np.count_nonzero(marked)))
+
+    def tone(channel: Callable[[Pixels], Pixels], pixels: Pixels) -> Pixels:
+        return ~channel(pixels) if light else channel(pixels)
+
+    if cv2.norm(_grey(small), _brightest(small), cv2.NORM_INF) >= 8:
+        plain = _depth(tone(_grey, small), reach / step)
+        marked = plain > _otsu(plain)
+        # Red is as bright as paper in the red channel, and as dark as stone in the green one.
+        for channel in (_green,) if light else (_brightest, _red):
+            shown = _depth(tone(channel, small), reach / step)[marked] > 0.8 * plain[marked]
+            if shown.sum() > 0.2 * marked.sum():
+                return tone(channel, rgb)
+    return tone(_grey, rgb)
+
+
+def _grey(rgb: Pixels) -> Pixels:
+    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+
+
+def _brightest(rgb: Pixels) -> Pixels:
+    red, green, blue = cv2.split(rgb)
+    return np.maximum(np.maximum(red, green), blue)
+
+
+def _red(rgb: Pixels) -> Pixels:
+    return np.asarray(cv2.extractChannel(rgb, 0))
+
+
+def _green(rgb: Pixels) -> Pixels:
+    return np.asarray(cv2.extractChannel(rgb, 1))
 
 
 def _otsu(values: Pixels) -> float:
@@ -92,7 +112,7 @@ def _quantile(counts: NDArray[np.float32], share: float) -> int:
 
 def _stretched(depth: Pixels) -> Ink:
     """Paper becomes 0 and ink 255. The grain is cut from both ends alike, which leaves the halfway level in place."""
-    counts = cv2.calcHist([depth], [0], None, [256], [0, 256]).ravel()
+    counts = np.asarray(cv2.calcHist([depth], [0], None, [256], [0, 256]), np.float32).ravel()
     split = int(_otsu(depth)) + 1
     paper, ink = _quantile(counts[:split], 0.5), split + _quantile(counts[split:], 0.7)
     grain = _quantile(counts[:split], 0.75) - paper

@@ -3,15 +3,16 @@
 import io
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
 from PIL import Image
 
 from glyphforge import progress
+from glyphforge.charset import traditional_forms
 from glyphforge.config import Settings
-from glyphforge.glyph import encode_png
+from glyphforge.glyph import Ink, character_of, encode_png, file_name
 from glyphforge.imaging.crops import crop_ink
 from glyphforge.imaging.cuts import Cut, Reading, Skipped
 from glyphforge.imaging.framing import Draft, Fit, fit_of, framed
@@ -50,20 +51,20 @@ class Intake:
 
 
 EarlierScale = Callable[[Intake], float | None]
+WrittenForms = Callable[[list[str], list[Ink]], list[str]]
 
 
-def take_in(sources: Sequence[Source], settings: Settings, earlier_scale: EarlierScale) -> list[Intake]:
+def take_in(
+    sources: Sequence[Source], settings: Settings, earlier_scale: EarlierScale, written_forms: WrittenForms
+) -> list[Intake]:
     fonts = [_read_font(source, settings) for source in sources if source.is_font]
     pictures = [source for source in sources if not source.is_font]
     intakes = side_by_side("Reading", lambda source: _read(source, settings), pictures)
     for number, light in _overruled(intakes):
         intakes[number] = _read(intakes[number].source, settings, light)
-    jobs: list[tuple[Intake, Fit]] = []
-    for hand in _hands([intake for intake in intakes if intake.drafts]):
-        drafts = [draft for intake in hand for draft in intake.drafts]
-        fit = fit_of(drafts, earlier_scale(hand[0]), one_scale=hand[0].dark_ground is None)
-        jobs += [(intake, fit) for intake in hand]
-    side_by_side("Framing", lambda job: _frame(*job), jobs)
+    hands = _hands([intake for intake in intakes if intake.drafts])
+    _refile(_fitted(hands, earlier_scale), written_forms)
+    side_by_side("Framing", lambda job: _frame(*job), _fitted(hands, earlier_scale))
     return fonts + intakes
 
 
@@ -76,7 +77,7 @@ def _read_font(source: Source, settings: Settings) -> Intake:
     rasteriser, intake = Rasteriser(face), Intake(source, face=face.index)
     with progress.track("Rendering", len(face.characters)) as advance:
         for char in sorted(face.characters):
-            if (ink := rasteriser.render([char])[0]).any():
+            if (ink := rasteriser.render([char])[0]).any() and character_of(file_name(char)):
                 intake.samples.append(Framed(char, source.origin, encode_png(ink)))
             advance(1)
     return intake
@@ -155,7 +156,7 @@ def _overruled(intakes: Sequence[Intake]) -> Iterable[tuple[int, bool]]:
         yield from ((n, light) for n, dark in crops.items() if (dark > 0.5) != light and abs(dark - 0.5) < SURE)
 
 
-def _hands(intakes: Sequence[Intake]) -> Iterable[list[Intake]]:
+def _hands(intakes: Sequence[Intake]) -> list[list[Intake]]:
     """Groups that may share a scale: a page, all templates, or a folder's crops, parted by their usual canvases."""
     folders = Counter(intake.source.batch for intake in intakes)
     canvases = Counter((intake.source.batch, intake.canvas) for intake in intakes)
@@ -167,9 +168,36 @@ def _hands(intakes: Sequence[Intake]) -> Iterable[list[Intake]]:
         else:
             is_usual = canvases[batch, canvas] >= max(8, 0.25 * folders[batch])
             hands[batch, canvas if is_usual else ""].append(intake)
-    return hands.values()
+    return list(hands.values())
+
+
+def _fitted(hands: list[list[Intake]], earlier_scale: EarlierScale) -> list[tuple[Intake, Fit]]:
+    fitted = []
+    for hand in hands:
+        drafts = [draft for intake in hand for draft in intake.drafts]
+        fit = fit_of(drafts, earlier_scale(hand[0]), one_scale=hand[0].dark_ground is None)
+        fitted += [(intake, fit) for intake in hand]
+    return fitted
+
+
+def _refile(fitted: list[tuple[Intake, Fit]], written_forms: WrittenForms) -> None:
+    """Old writing is often labelled in simplified characters. A template asks for the form that it prints."""
+    doubtful = [
+        (intake, number, draft, fit)
+        for intake, fit in fitted
+        for number, draft in enumerate(intake.drafts)
+        if not draft.cell and traditional_forms(draft.char)
+    ]
+    if doubtful:
+        inks = [framed(draft, fit) for _, _, draft, fit in doubtful]
+        forms = written_forms([draft.char for _, _, draft, _ in doubtful], inks)
+        for (intake, number, draft, _), form in zip(doubtful, forms):
+            if form != draft.char:
+                intake.drafts[number] = replace(draft, char=form, labelled=draft.char)
 
 
 def _frame(intake: Intake, fit: Fit) -> None:
-    intake.samples = [Framed(draft.char, draft.origin, encode_png(framed(draft, fit))) for draft in intake.drafts]
+    intake.samples = [
+        Framed(draft.char, draft.origin, encode_png(framed(draft, fit)), draft.labelled) for draft in intake.drafts
+    ]
     intake.scale, intake.drafts = fit.scale, []

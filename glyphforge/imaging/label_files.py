@@ -71,13 +71,15 @@ def _folded(name: str) -> str:
 
 def _rows(lines: list[str], delimiter: str) -> list[Row]:
     """Line by line, so that a label that is a lone quotation mark cannot swallow the rows after it."""
-    rows = []
-    for line in lines:
-        plain = line.split(delimiter)
-        is_quoted = '"' in line and '"' not in plain and len(line) < csv.field_size_limit()
-        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if is_quoted else plain
-        rows.append([cell.strip() for cell in row if cell or delimiter != " "])
+    rows = ([cell.strip() for cell in _cells(line, delimiter) if cell or delimiter != " "] for line in lines)
     return [row for row in rows if any(row)]
+
+
+def _cells(line: str, delimiter: str) -> Row:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True), [])
+    except csv.Error:
+        return [re.sub(r'^"(.+)"$', r"\1", cell.strip()) for cell in line.split(delimiter)]
 
 
 def _fit(rows: list[Row], index: PictureIndex) -> tuple[int, int]:

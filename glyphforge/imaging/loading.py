@@ -2,7 +2,9 @@
 
 import io
 import struct
+import threading
 from collections.abc import Iterator
+from contextlib import closing
 
 import numpy as np
 import pi_heif
@@ -15,6 +17,7 @@ FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "JPEG200
 PDF_DPI = 300
 PDF_LONGEST = 5000  # pixels: scanner apps often declare a page of one point a pixel
 DECODING_ERRORS = OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error
+PDFIUM = threading.RLock()  # the library is not thread-safe
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # limits.IMAGE_PIXELS is checked instead, before decoding
@@ -49,8 +52,19 @@ def _frames(data: bytes) -> Iterator[Image.Image]:
 def _pdf_pages(data: bytes) -> Iterator[Image.Image]:
     import pypdfium2
 
-    for page in pypdfium2.PdfDocument(data):
-        yield page.render(scale=min(PDF_DPI / 72, PDF_LONGEST / max(page.get_size()))).to_pil().convert("RGB")
+    with PDFIUM:
+        document = pypdfium2.PdfDocument(data)
+        count = len(document)
+    try:
+        for number in range(count):
+            with PDFIUM, closing(document[number]) as page:
+                scale = min(PDF_DPI / 72, PDF_LONGEST / max(page.get_size()))
+                with closing(page.render(scale=scale)) as bitmap:
+                    image = bitmap.to_pil().convert("RGB")
+            yield image
+    finally:
+        with PDFIUM:
+            document.close()
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

@@ -117,7 +117,8 @@ def _base(codes: list[str]) -> int | None:
         return 16
     if as_decimal:
         # As hex, the common hanzi's decimal numbers would all be rarities beyond the BMP.
-        is_decimal = len(as_decimal) >= 0.8 * len(codes) and all(len(code.lstrip("0")) > 4 for code in as_hex)
+        beyond_ascii = [code for code in codes if len(code.lstrip("0")) > 3]
+        is_decimal = len(as_decimal) >= 0.8 * len(beyond_ascii) and all(len(code.lstrip("0")) > 4 for code in as_hex)
         return 10 if is_decimal else None
     is_common = all("\u4e00" <= _character(code, 16) <= "\u9fff" for code in codes)
     is_run = len(codes) > 2 and max(int(code, 16) for code in codes) - min(int(code, 16) for code in codes) < 32

@@ -82,7 +82,13 @@ def _sources(files: list[InputFile], settings: Settings, skipped: list[Skipped])
             skipped.append(Skipped(str(file.shown), str(error)))
             continue
         label, text, is_font = labels.get(file.shown, Label(None)), transcriptions.get(file.shown, ""), file in fonts
-        reading = [settings.face, settings.region] if is_font else [text, settings.layout] if text else label.char
+        reading = (
+            [settings.face, settings.region]
+            if is_font
+            else [text, settings.layout]
+            if text
+            else [label.char or label.problem]
+        )
         copies[same := storage.fingerprint(content, reading)] += 1
         sources.append(Source(file, content, f"{same}.{copies[same]}", is_font, label, text))
     return sources

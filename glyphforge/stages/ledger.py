@@ -2,18 +2,20 @@
 
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from glyphforge import storage
+from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import character_of, file_name
+from glyphforge.imaging.cuts import Skipped
 from glyphforge.imaging.sources import Source
 from glyphforge.workspace import MANIFEST, Workspace, read_manifest, write_manifest
 
 if TYPE_CHECKING:
-    from glyphforge.imaging.intake import Framed, Intake
+    from glyphforge.imaging.intake import Intake
 
 INCOMING = ".incoming"
 REPLACED = "replaced"
@@ -29,8 +31,8 @@ class Entry:
     name: str
     canvas: str
     scale: float | None
-    samples: list[str] = field(default_factory=list)
-    skipped: list[dict[str, str]] = field(default_factory=list)
+    samples: list[str]
+    skipped: list[tuple[str, str]]  # the part of the file, as in ", column 2", and the reason
 
 
 class Ledger:
@@ -42,7 +44,10 @@ class Ledger:
         self.present = self._on_disk()
         manifest = read_manifest(workspace.samples) if self.present else {}
         self.records: dict[str, dict[str, Any]] = manifest.get("samples", {})
-        self.entries = {entry["key"]: Entry(**entry) for entry in manifest.get("inputs", [])}
+        try:
+            self.entries = {entry["key"]: Entry(**entry) for entry in manifest.get("inputs", [])}
+        except (TypeError, KeyError) as error:
+            raise GlyphforgeError(f"{workspace.samples / MANIFEST} is damaged: {error}. Mend or restore it.") from error
         self.is_changed = False
         self.added = self.replaced = 0
 
@@ -66,25 +71,17 @@ class Ledger:
         scales = Counter(entry.scale for entry in beside or alike)
         return scales.most_common(1)[0][0] if scales else None
 
+    def skipped(self, source: Source) -> list[Skipped]:
+        entry = self.entries.get(source.key)
+        return [Skipped(source.origin + part, reason) for part, reason in entry.skipped] if entry else []
+
     def file(self, intakes: Sequence["Intake"], sources: Sequence[Source]) -> None:
-        """Only an input that gave something replaces its earlier samples."""
-        given = {source.key for source in sources}
-        earlier = defaultdict(list)
-        for entry in self.entries.values():
-            if entry.key not in given:
-                earlier[entry.folder, entry.name].append(entry)
-                earlier[entry.content, ""].append(entry)
-        for intake in intakes:
-            source = intake.source
-            here = [entry for entry in earlier[source.folder, source.name] if _is_rescan(intake, entry)]
-            outdated = here + [entry for entry in earlier[source.content, ""] if entry.key in self.entries][:1]
-            freed = [
-                name
-                for entry in outdated
-                if (intake.samples or not entry.samples) and self.entries.pop(entry.key, None)
-                for name in entry.samples
-            ]
-            self._enter(intake, freed)
+        freed = self._drop_outdated(intakes, {source.key for source in sources})
+        before = {name: self.records.pop(name, {}) for names in freed for name in names}
+        for intake, names in zip(intakes, self._name_samples(intakes, freed)):
+            self._enter(intake, names, before)
+        self.replaced = len(before)
+        self.added = max(0, sum(len(intake.samples) for intake in intakes) - len(before))
 
     def save(self) -> None:
         if self.is_changed:
@@ -102,35 +99,57 @@ class Ledger:
     def _on_disk(self) -> set[str]:
         return {path.name for path in self.workspace.samples.glob("u*.png") if character_of(path.name)}
 
-    def _enter(self, intake: "Intake", freed: list[str]) -> None:
+    def _drop_outdated(self, intakes: Sequence["Intake"], given: set[str]) -> list[list[str]]:
+        """The samples that each input gave when it had other content or labels. They go only if it gives new ones."""
+        by_place, by_content = defaultdict(list), defaultdict(list)
+        for entry in self.entries.values():
+            if entry.key not in given:
+                by_place[entry.folder, entry.name].append(entry)
+                by_content[entry.content].append(entry)
+        freed = []
+        for intake in intakes:
+            source = intake.source
+            changed = [entry for entry in by_place[source.folder, source.name] if _is_rescan(intake, entry)]
+            relabelled = [entry for entry in by_content[source.content] if entry.key in self.entries][:1]
+            outdated = [entry for entry in changed + relabelled if intake.samples or not entry.samples]
+            freed.append([name for entry in outdated if self.entries.pop(entry.key, None) for name in entry.samples])
+        return freed
+
+    def _name_samples(self, intakes: Sequence["Intake"], freed: list[list[str]]) -> list[list[str]]:
+        """A character that an input gave before keeps its name. Any other takes the first that is free."""
+        kept: list[list[str | None]] = []
+        for intake, names in zip(intakes, freed):
+            own = defaultdict(list)
+            for name in names:
+                own[character_of(name)].append(name)
+            kept.append([own[sample.char].pop(0) if own[sample.char] else None for sample in intake.samples])
+        taken = self.present.difference(*freed).union(self.records, *kept)
+
+        def first_free(char: str) -> str:
+            taken.add(name := next(name for number in count(1) if (name := file_name(char, number)) not in taken))
+            return name
+
+        return [
+            [name or first_free(sample.char) for sample, name in zip(intake.samples, names)]
+            for intake, names in zip(intakes, kept)
+        ]
+
+    def _enter(self, intake: "Intake", names: list[str], before: dict[str, Any]) -> None:
         source, self.is_changed = intake.source, True
-        entry = Entry(source.key, source.content, source.folder, source.name, intake.canvas, intake.scale)
-        entry.skipped = [asdict(skipped) for skipped in intake.skipped]
-        self.entries[source.key] = entry
+        skipped = [(item.origin.removeprefix(source.origin), item.reason) for item in intake.skipped]
+        self.entries[source.key] = Entry(
+            source.key, source.content, source.folder, source.name, intake.canvas, intake.scale, names, skipped
+        )
         font = {}
-        if source.is_font and intake.samples:
+        if source.is_font:
             with source.file.on_disk() as path:
                 font = {"font": self.workspace.keep(path), "face": intake.face}
-        before = {name: self.records.pop(name, {}) for name in freed}
-        self.replaced += len(before)
-        self.added += max(0, len(intake.samples) - len(before))
         self.incoming.mkdir(parents=True, exist_ok=True)
-        for sample, name in self._names(intake.samples, before):
+        for sample, name in zip(intake.samples, names):
             record = {"digest": storage.digest(sample.png), "origin": sample.origin, **font}
             if before.get(name, {}).get("digest") != record["digest"]:
                 (self.incoming / name).write_bytes(sample.png)
             self.records[name] = record | ({"labelled": sample.labelled} if sample.labelled else {})
-            entry.samples.append(name)
-
-    def _names(self, samples: Sequence["Framed"], before: dict[str, Any]) -> Iterator[tuple["Framed", str]]:
-        """A character that the input gave before keeps its name."""
-        own = defaultdict(list)
-        for name in before:
-            own[character_of(name)].append(name)
-        for sample in samples:
-            names = (file_name(sample.char, instance) for instance in count(1))
-            unused = (name for name in names if name not in self.present and name not in self.records)
-            yield sample, own[sample.char].pop(0) if own[sample.char] else next(unused)
 
     def _move_in(self) -> None:
         """The waiting manifest says that everything arrived. Every step can be repeated after a kill."""
@@ -141,7 +160,9 @@ class Ledger:
         old, new = (read_manifest(place).get("samples", {}) for place in (folder, self.incoming))
         arriving = {path.name for path in self.incoming.glob("u*.png")}
         leaving = {name for name in old if character_of(name) and (name not in new or name in arriving)}
-        self._forget_choices(leaving, gone=leaving - new.keys())
+        self._forget_choices(
+            leaving, {name for name in leaving if new.get(name, {}).get("origin") != old[name]["origin"]}
+        )
         for name in leaving:
             self._retire(name, old[name]["digest"])
         folder.mkdir(exist_ok=True)

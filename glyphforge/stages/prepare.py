@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from glyphforge import storage
-from glyphforge.charset import traditional_forms
 from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError, UsageError
 from glyphforge.glyph import character_of, read_png
@@ -34,7 +33,7 @@ def run(workspace: Workspace, settings: Settings) -> Report:
         sources, skipped = find_sources(groups, settings)
         ledger.follow(sources)
         known = [ledger.entries[source.key] for source in sources if source.key in ledger.entries]
-        skipped += [Skipped(**item) for entry in known for item in entry.skipped]
+        skipped += [item for source in sources for item in ledger.skipped(source)]
         intakes = _read([source for source in sources if source.key not in ledger.entries], ledger, settings)
         skipped += [item for intake in intakes for item in intake.skipped]
         if not any(entry.samples for entry in known) and not any(intake.samples for intake in intakes):
@@ -51,8 +50,7 @@ def _read(sources: Sequence[Source], ledger: Ledger, settings: Settings) -> list
         return []
     from glyphforge.imaging.intake import take_in
 
-    intakes = take_in(sources, settings, ledger.earlier_scale)
-    return intakes
+    return take_in(sources, settings, ledger.earlier_scale, lambda chars, inks: chars)
 
 
 def _why_nothing(paths: Sequence[Path], skipped: list[Skipped]) -> str:
@@ -119,7 +117,7 @@ def _report(
     refiled = [
         {"origin": record["origin"], "label": record["labelled"], "filed": character_of(name)}
         for name in own
-        if "labelled" in (record := ledger.records[name])
+        if "labelled" in (record := ledger.records.get(name, {}))
     ]
     skipped = sorted(skipped, key=lambda item: item.origin)
     summary = [f"{len(names):,} samples of {characters:,} characters are in {ledger.workspace.samples}."]
