@@ -61,6 +61,7 @@ class Fit:
     one_scale: bool = False  # known, so that no size is doubted
     letters: float = 1.0  # a further factor for proportional characters
     drift: tuple[float, float] = (0.0, 0.0)  # how far off centre the hand writes in its cells
+    sag: float = 0.0  # how far below the cells' baseline its letters stand
 
 
 def fit_of(drafts: Sequence[Draft], earlier: float | None = None, one_scale: bool = False) -> Fit:
@@ -76,7 +77,7 @@ def fit_of(drafts: Sequence[Draft], earlier: float | None = None, one_scale: boo
     if scale is None or len(letters) < FEW:
         return Fit(scale, one_scale, drift=_drift(hanzi))
     ratio = scale * float(np.exp(np.median(np.subtract(*_log_sizes(letters)))))
-    return Fit(scale, one_scale, float(np.clip(ratio, *LETTERS)) / ratio, _drift(hanzi))
+    return Fit(scale, one_scale, float(np.clip(ratio, *LETTERS)) / ratio, _drift(hanzi), _sag(letters))
 
 
 def framed(draft: Draft, fit: Fit) -> Ink:
@@ -153,6 +154,15 @@ def _drift(hanzi: Sequence[Draft]) -> tuple[float, float]:
     return x, y
 
 
+def _sag(letters: Sequence[Draft]) -> float:
+    offsets = [
+        _in_cell(draft, draft.cell)[1] + draft.box.height * draft.unit / 2 - (natural.top + natural.height)
+        for draft in letters
+        if draft.cell and (natural := natural_box(draft.char)).top + natural.height < origin_in_frame(draft.char)[1] + 8
+    ]
+    return float(np.median(offsets)) if offsets else 0.0
+
+
 def _centre_in_cell(draft: Draft, cell: Cell, fit: Fit, zoom: float) -> NDArray[np.float64]:
     place, scale = _in_cell(draft, cell), zoom / draft.unit
     if not is_proportional(draft.char):
@@ -160,7 +170,7 @@ def _centre_in_cell(draft: Draft, cell: Cell, fit: Fit, zoom: float) -> NDArray[
     # A letter's place across its cell means nothing: it gets its usual side bearing.
     baseline = origin_in_frame(draft.char)[1]
     left = natural_box(draft.char).left
-    return np.array([left + draft.box.width * zoom / 2, baseline + (place[1] - baseline) * scale])
+    return np.array([left + draft.box.width * zoom / 2, baseline + (place[1] - fit.sag - baseline) * scale])
 
 
 def _natural_centre(char: str, width: float, height: float) -> NDArray[np.float64]:

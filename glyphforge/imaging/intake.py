@@ -12,7 +12,7 @@ from PIL import Image
 from glyphforge import progress
 from glyphforge.charset import traditional_forms
 from glyphforge.config import Settings
-from glyphforge.glyph import Ink, character_of, encode_png, file_name
+from glyphforge.glyph import SIZE, Ink, character_of, encode_png, file_name
 from glyphforge.imaging.crops import crop_ink
 from glyphforge.imaging.cuts import Cut, Reading, Skipped
 from glyphforge.imaging.framing import Draft, Fit, fit_of, framed
@@ -23,6 +23,8 @@ from glyphforge.imaging.sources import Source
 
 CELLS = "cells"  # the canvas of every template
 CROP_LONGEST = 1024  # pixels; a larger picture of one character is reduced first
+ENOUGH = 200  # pixels across a character
+PAGE_LEAST = 600  # pixels across; a square picture, which is rarely a page, needs twice that
 OVERLAY_LONGEST = 2000
 SURE = 0.3  # how far from a half the evidence must be for a crop to be inverted against the rest of its folder
 
@@ -111,7 +113,7 @@ def _pages(source: Source) -> Iterator[tuple[Image.Image, str, bool]]:
 
 def _read_page(image: Image.Image, origin: str, source: Source, settings: Settings) -> Reading | None:
     """A template is known by its own marks, whatever its name or the text beside it says."""
-    if min(image.size) >= 600 and (image.width != image.height or image.width > 1200 or not source.label.char):
+    if not source.label.char or min(image.size) >= (PAGE_LEAST if image.width != image.height else 2 * PAGE_LEAST):
         from glyphforge.imaging.sheets import read_sheet
 
         if reading := read_sheet(image, origin):
@@ -138,11 +140,21 @@ def _read_crop(intake: Intake, image: Image.Image, light: bool | None) -> None:
     label = intake.source.label
     if label.char is None:
         as_page = "; if it is a page, put its transcription beside it, in a .txt of its name"
-        raise Unreadable(label.problem + (as_page if min(image.size) >= 600 and image.width != image.height else ""))
+        raise Unreadable(
+            label.problem + (as_page if min(image.size) >= PAGE_LEAST and image.width != image.height else "")
+        )
     intake.canvas = f"{image.width}x{image.height}"
-    reduction = -(-max(image.size) // CROP_LONGEST)
+    # Most pictures of middling size are filled by their character, and have more pixels than the frame can show.
+    least, hopeful = -(-max(image.size) // CROP_LONGEST), max(image.size) // SIZE
+    draft = _draft(intake, image, label.char, hopeful, light) if least == 1 and hopeful > 1 else None
+    if draft is None or max(draft.box.width, draft.box.height) < ENOUGH:
+        draft = _draft(intake, image, label.char, least, light)
+    intake.drafts.append(draft)
+
+
+def _draft(intake: Intake, image: Image.Image, char: str, reduction: int, light: bool | None) -> Draft:
     ink, intake.dark_ground = crop_ink(np.asarray(image.reduce(reduction) if reduction > 1 else image), light)
-    intake.drafts.append(Draft.of(Cut(label.char, ink, intake.source.origin), reduction))
+    return Draft.of(Cut(char, ink, intake.source.origin), reduction)
 
 
 def _overruled(intakes: Sequence[Intake]) -> Iterable[tuple[int, bool]]:

@@ -196,7 +196,6 @@ class Ledger:
 def _is_rescan(intake: "Intake", entry: Entry) -> bool:
     """Scanners reuse one file name. A page that shares few characters with the last of that name is another page."""
     now, before = {sample.char for sample in intake.samples}, {character_of(name) for name in entry.samples}
-    fewest = min(len(now), len(before))
-    return (
-        intake.source.is_font or entry.content == intake.source.content or fewest < 2 or 2 * len(now & before) > fewest
-    )
+    if intake.source.is_font or entry.content == intake.source.content or not before or len(now) == len(before) == 1:
+        return True
+    return 2 * len(now & before) > min(len(now), len(before))
