@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphforge.outlines.geometry import Points, cross, dot, length, step, unit
+from glyphforge.outlines.geometry import Points, cross, dot, step, unit
 
 WRAP = 16  # points repeated at each end of a ring, so that neighbours need no modulo
 LEAST_TURN = math.cos(math.radians(28))
@@ -99,6 +99,7 @@ def _tip(ring: Points, at: int, reach: int, deepest: float) -> tuple[bool, compl
         return False, point
     run = cross(exit - entry, after) / (cross(before, after) + 1e-12)
     tip = entry + before * run
-    if run > 0 and dot(exit - tip, after) > 0 and length(tip - point) < 0.6 + deepest * turn * turn / 2.5:
+    depth = dot(tip - point, unit(before - after))
+    if run > 0 and dot(exit - tip, after) > 0 and depth < deepest * (0.15 + 0.35 * turn * turn):
         return True, tip
     return abs(inner_turn) > 1.4, point

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphforge.outlines.geometry import Curves, Points, cross, dot, length, point_at, put, step, unit, velocity_at
+from glyphforge.outlines.cubic import Floats, fit_handles, guess_handles
+from glyphforge.outlines.geometry import Curves, Points, cross, dot, length, put, step, unit
 
 SAMPLES = 3  # points that stand for each edge of the simplified polygon
-FREE, HELD = 0.002, 1e6  # resistance of a handle to turning
 STRAIGHT = 0.55  # of the tolerance: a curve that strays less from its chord is a line
 LONG_LINE = 14.0  # pixels: a shorter straight piece between curves is taken as part of them
 
@@ -14,37 +14,98 @@ LONG_LINE = 14.0  # pixels: a shorter straight piece between curves is taken as 
 @step
 def fit_run(points: Points, closed: bool, tolerance: float, curves: Curves, used: int) -> int:
     """Add the segments for one run of points to `curves`, and return the new count. A closed run has no corner."""
-    samples, along = _sample_edges(points, _simplify(points, tolerance))
-    last, first_curve = samples.size - 1, used
+    samples, along = _sample_edges(points, _simplify(points, 1.5 * tolerance))
     times, breaks = np.empty(samples.size), np.empty(samples.size, np.int64)
-    start = 0
-    while start < last:
-        end = start + SAMPLES
-        first, second = _guess_handles(samples, along, start, end)
-        first, second, _ = _fit(samples, along, times, start, end, first, second, FREE)
-        straight = _bulge(samples[start], first, second, samples[end]) < STRAIGHT * tolerance
-        is_line = straight and (last == SAMPLES or along[end] - along[start] > LONG_LINE)
-        farthest = last - SAMPLES if closed and start == 0 else last
-        while end < farthest:
-            longer = end + SAMPLES
-            if is_line:
-                if _stray(samples, start, longer) > STRAIGHT * tolerance:
-                    break
-            else:
-                one, two = _guess_handles(samples, along, start, longer)
-                one, two, error = _fit(samples, along, times, start, longer, one, two, FREE)
-                if error > tolerance:
-                    break
-                first, second = one, two
-            end = longer
-        if is_line:
-            first = second = 0j
-        put(curves, used, samples[start], samples[start] + first, samples[end] + second, samples[end])
-        breaks[used - first_curve], used, start = start, used + 1, end
-    breaks[used - first_curve] = last
-    if used - first_curve > 1:
-        _join_smoothly(samples, along, times, breaks, closed, tolerance, curves[first_curve:used])
+    handles = np.empty((samples.size, 2), np.complex128)
+    last, count, breaks[0] = samples.size - 1, 0, 0
+    while breaks[count] < last:
+        farthest = last - SAMPLES if closed and count == 0 else last
+        breaks[count + 1], handles[count, 0], handles[count, 1] = _longest_segment(
+            samples, along, times, breaks[count], farthest, tolerance
+        )
+        count += 1
+    if count == 1:
+        put(curves, used, samples[0], samples[0] + handles[0, 0], samples[last] + handles[0, 1], samples[last])
+        return used + 1
+    for index in range(0 if closed else 1, count):
+        previous, node = index - 1 if index else count - 1, samples[breaks[index]]
+        handles[previous, 1], handles[index, 0] = _share_tangent(
+            handles[previous, 1],
+            handles[index, 0],
+            samples[breaks[previous]] - node,
+            samples[breaks[index + 1]] - node,
+            tolerance,
+        )
+    for index in range(count):
+        start, end, first, second = breaks[index], breaks[index + 1], handles[index, 0], handles[index, 1]
+        used = _refit(samples, along, times, start, end, first, second, tolerance, curves, used)
     return used
+
+
+@step
+def _longest_segment(
+    samples: Points, along: Floats, times: Floats, start: int, farthest: int, tolerance: float
+) -> tuple[int, complex, complex]:
+    """The vertex at which it ends, and its handles, which are zero for a line."""
+    end = start + SAMPLES
+    first, second = guess_handles(samples, along, start, end)
+    may_be_line = samples.size == SAMPLES + 1 or along[end] - along[start] > LONG_LINE
+    if may_be_line and _stray(samples, start, end) < STRAIGHT * tolerance:
+        while end < farthest and _stray(samples, start, end + SAMPLES) < STRAIGHT * tolerance:
+            end += SAMPLES
+        return end, 0j, 0j
+    while end < farthest:
+        one, two = guess_handles(samples, along, start, end + SAMPLES)
+        one, two, error = fit_handles(samples, along, times, start, end + SAMPLES, one, two, tolerance, np.bool_(True))
+        if error > tolerance:
+            break
+        end, first, second = end + SAMPLES, one, two
+    return end, first, second
+
+
+@step
+def _share_tangent(
+    back: complex, forth: complex, back_chord: complex, forth_chord: complex, tolerance: float
+) -> tuple[complex, complex]:
+    """Bring the two handles at a join into line, unless they are so far out that it is a corner."""
+    back_length, forth_length = length(back), length(forth)
+    # A line keeps its direction, and a long handle gives way less than a short one.
+    if back == 0 or forth == 0:
+        tangent = unit(-back_chord if back == 0 else forth_chord)
+    else:
+        tangent = unit(forth * forth_length - back * back_length)
+        # A join beside an extremum becomes the extremum, which saves a point.
+        if min(abs(tangent.real), abs(tangent.imag)) * max(back_length, forth_length, 4.0) < 2 * tolerance:
+            tangent = unit(tangent.real + 0j if abs(tangent.real) > abs(tangent.imag) else tangent.imag * 1j)
+    shift = max(abs(cross(tangent, back)), abs(cross(tangent, forth)))
+    if dot(tangent, back) > 0 or dot(tangent, forth) < 0 or shift > 0.4 + 3 * tolerance:
+        return back, forth
+    return -tangent * back_length, tangent * forth_length
+
+
+@step
+def _refit(
+    samples: Points, along: Floats, times: Floats, start: int, end: int, first: complex, second: complex,
+    tolerance: float, curves: Curves, used: int,
+) -> int:  # fmt: skip
+    """Add a segment whose tangents are settled: as one curve if that still fits, else as two."""
+    error, held = 0.0, np.bool_(False)
+    if first != 0:
+        first, second, error = fit_handles(samples, along, times, start, end, first, second, tolerance, held)
+    if error > 1.5 * tolerance:
+        middle = (start + end) // 2
+        tangent = unit(unit(samples[middle + 1] - samples[middle]) + unit(samples[middle] - samples[middle - 1]))
+        near, far = (along[middle] - along[start]) / 3, (along[end] - along[middle]) / 3
+        one, two, _ = fit_handles(
+            samples, along, times, start, middle, unit(first) * near, -tangent * near, tolerance, held
+        )
+        put(curves, used, samples[start], samples[start] + one, samples[middle] + two, samples[middle])
+        start, used = middle, used + 1
+        first, second, _ = fit_handles(
+            samples, along, times, start, end, tangent * far, unit(second) * far, tolerance, held
+        )
+    put(curves, used, samples[start], samples[start] + first, samples[end] + second, samples[end])
+    return used + 1
 
 
 @step
@@ -70,7 +131,7 @@ def _simplify(points: Points, tolerance: float) -> NDArray[np.int64]:
 
 
 @step
-def _sample_edges(points: Points, vertices: NDArray[np.int64]) -> tuple[Points, NDArray[np.float64]]:
+def _sample_edges(points: Points, vertices: NDArray[np.int64]) -> tuple[Points, Floats]:
     """Each vertex and local averages of the points between, with their distances along the run."""
     count = SAMPLES * (vertices.size - 1) + 1
     samples, along = np.empty(count, np.complex128), np.empty(count)
@@ -89,133 +150,8 @@ def _sample_edges(points: Points, vertices: NDArray[np.int64]) -> tuple[Points, 
 
 
 @step
-def _bulge(start: complex, first: complex, second: complex, end: complex) -> float:
-    direction = unit(end - start)
-    one, two = cross(direction, first), cross(direction, second)
-    return 0.375 * abs(one + two) + 0.1 * abs(one - two)
-
-
-@step
 def _stray(samples: Points, start: int, end: int) -> float:
     direction, worst = unit(samples[end] - samples[start]), 0.0
     for index in range(start + 1, end):
         worst = max(worst, abs(cross(direction, samples[index] - samples[start])))
     return worst
-
-
-@step
-def _guess_handles(samples: Points, along: NDArray[np.float64], start: int, end: int) -> tuple[complex, complex]:
-    """Plain least squares, as if the curve ran at an even speed. Handles are measured from their own ends."""
-    aa = ab = bb = 0.0
-    pull_a = pull_b = 0j
-    chord, scale = samples[end] - samples[start], 1.0 / (along[end] - along[start])
-    for index in range(start + 1, end):
-        t = (along[index] - along[start]) * scale
-        a, b = 3 * t * (1 - t) * (1 - t), 3 * t * t * (1 - t)
-        miss = samples[index] - samples[start] - chord * (b + t * t * t)
-        aa, ab, bb, pull_a, pull_b = aa + a * a, ab + a * b, bb + b * b, pull_a + miss * a, pull_b + miss * b
-    inverse = 1.0 / (aa * bb - ab * ab + 1e-12)
-    return (pull_a * bb - pull_b * ab) * inverse, (pull_b * aa - pull_a * ab) * inverse
-
-
-@step
-def _fit(
-    samples: Points,
-    along: NDArray[np.float64],
-    times: NDArray[np.float64],
-    start: int,
-    end: int,
-    first: complex,
-    second: complex,
-    stiffness: float,
-) -> tuple[complex, complex, float]:
-    """Improve two handles by Gauss-Newton steps on the distances along the normals. Also gives the worst distance."""
-    origin, span = samples[start], along[end] - along[start]
-    chord = samples[end] - origin
-    if end - start == SAMPLES and stiffness == FREE:
-        return first, second, 0.0
-    for index in range(start + 1, end):
-        times[index] = (along[index] - along[start]) / span
-    one, two, worst = unit(first), unit(second), 0.0
-    for steps_left in range(2, -1, -1):
-        aa = bb = 0.0002
-        cc = dd = stiffness if stiffness == HELD else 0.0002
-        ab = ac = ad = bc = bd = cd = ra = rb = rc = rd = worst = 0.0
-        for index in range(start + 1, end):
-            t = times[index]
-            miss = samples[index] - origin - point_at(0j, first, chord + second, chord, t)
-            velocity = velocity_at(0j, first, chord + second, chord, t)
-            slowness = 1.0 / (length(velocity) + 1e-9)
-            tangent = velocity * slowness
-            distance, slip = cross(tangent, miss), dot(tangent, miss)
-            times[index] = min(max(t + slip * slowness, 0.0), 1.0)
-            worst = max(worst, abs(distance), 0.1 * abs(slip))
-            near, far = 3 * t * (1 - t) * (1 - t), 3 * t * t * (1 - t)
-            a, b = near * cross(tangent, one), far * cross(tangent, two)
-            c, d = near * dot(tangent, one), far * dot(tangent, two)
-            aa, ab, ac, ad, bb = aa + a * a, ab + a * b, ac + a * c, ad + a * d, bb + b * b
-            bc, bd, cc, cd, dd = bc + b * c, bd + b * d, cc + c * c, cd + c * d, dd + d * d
-            ra, rb, rc, rd = ra + a * distance, rb + b * distance, rc + c * distance, rd + d * distance
-        if steps_left == 0 or worst < 0.04:
-            break
-        a, b, c, d = _solve(aa, ab, ac, ad, bb, bc, bd, cc, cd, dd, ra, rb, rc, rd)
-        first = _moved(first, one, a, c, span)
-        second = _moved(second, two, b, d, span)
-    return first, second, worst
-
-
-@step
-def _moved(handle: complex, direction: complex, lengthwise: float, sideways: float, span: float) -> complex:
-    """Very short and very long handles make hooks and loops between the samples."""
-    reach = min(max(dot(handle, direction) + lengthwise, 0.1 * span), 0.75 * span)
-    return direction * complex(reach, cross(direction, handle) + sideways)
-
-
-@step
-def _solve(
-    aa: float, ab: float, ac: float, ad: float, bb: float, bc: float, bd: float, cc: float, cd: float, dd: float,
-    ra: float, rb: float, rc: float, rd: float,
-) -> tuple[float, float, float, float]:  # fmt: skip
-    """Four symmetric equations by elimination, in registers: a call to LAPACK would take longer than the fit."""
-    a, b, c = ad / dd, bd / dd, cd / dd
-    aa, ab, ac, bb, bc, cc = aa - a * ad, ab - a * bd, ac - a * cd, bb - b * bd, bc - b * cd, cc - c * cd
-    ra, rb, rc = ra - a * rd, rb - b * rd, rc - c * rd
-    a, b = ac / cc, bc / cc
-    aa, ab, bb, ra, rb = aa - a * ac, ab - a * bc, bb - b * bc, ra - a * rc, rb - b * rc
-    inverse = 1.0 / (aa * bb - ab * ab)
-    a, b = (ra * bb - rb * ab) * inverse, (rb * aa - ra * ab) * inverse
-    c = (rc - ac * a - bc * b) / cc
-    return a, b, c, (rd - ad * a - bd * b - cd * c) / dd
-
-
-@step
-def _join_smoothly(
-    samples: Points,
-    along: NDArray[np.float64],
-    times: NDArray[np.float64],
-    breaks: NDArray[np.int64],
-    closed: bool,
-    tolerance: float,
-    curves: Curves,
-) -> None:
-    """Give neighbours one tangent where they meet, and refit the lengths of their handles."""
-    count = len(curves)
-    for index in range(0 if closed else 1, count):
-        node, previous = curves[index, 0], index - 1 if index else count - 1
-        before, after = node - curves[previous, 2], curves[index, 1] - node
-        # A line keeps its direction, and a long handle gives way less than a short one.
-        if before == 0:
-            tangent = unit(node - curves[previous, 0])
-        elif after == 0:
-            tangent = unit(curves[index, 3] - node)
-        else:
-            tangent = unit(before * length(before) + after * length(after))
-        if min(dot(tangent, before), dot(tangent, after)) < 0:
-            continue
-        if max(abs(cross(tangent, before)), abs(cross(tangent, after))) < 5 * tolerance:  # else it is a corner
-            curves[previous, 2], curves[index, 1] = node - tangent * length(before), node + tangent * length(after)
-    for index in range(count):
-        first, second = curves[index, 1] - curves[index, 0], curves[index, 2] - curves[index, 3]
-        if first != 0:
-            first, second, _ = _fit(samples, along, times, breaks[index], breaks[index + 1], first, second, HELD)
-            curves[index, 1], curves[index, 2] = curves[index, 0] + first, curves[index, 3] + second

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,16 +10,21 @@ from numba import njit
 from numpy.typing import NDArray
 
 from glyphforge.outlines.outline import Outline
+from glyphforge.storage import digest
 
 Points = NDArray[np.complex128]
 Curves = NDArray[np.complex128]  # (count, 4)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"nnan", "ninf", "nsz"}}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"nnan", "ninf", "nsz", "contract"}}
+_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+_STEPS_DIGEST = digest(b"".join(source for source in _SOURCES if b"@step" in source))
 
 
 def kernel(function: Function) -> Function:
     """Compiled once for each installation, and free to run beside other threads."""
+    # numba's cache notices changes only in a kernel's own file, so its name stands for the steps in the others.
+    function.__qualname__ += f"_{_STEPS_DIGEST}"
     return njit(cache=True, nogil=True, **_OPTIONS)(function)  # type: ignore[call-overload]
 
 

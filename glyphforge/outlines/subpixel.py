@@ -23,7 +23,7 @@ def trace(ink: Ink) -> Outline:
     tolerance = min(max(FINEST, 0.12 + 3 * noise), COARSEST)
     passes = 0 if noise < 0.02 else 1 if noise < 0.1 else 2
     reach = 2 if contrast > 0.5 and not passes else 3
-    deepest = 0.3 if reach == 2 else 0.9
+    deepest = 0.75 if reach == 2 else 1.1
     curves, ends = _fit_contours(points, ends, tolerance, passes, reach, deepest)
     return outline_of(curves - complex(MARGIN, MARGIN), ends)
 
@@ -48,7 +48,7 @@ def _roughness(points: Points) -> float:
 def _fit_contours(
     points: Points, ends: NDArray[np.int64], tolerance: float, passes: int, reach: int, deepest: float
 ) -> tuple[Curves, NDArray[np.int64]]:
-    curves, curve_ends = np.empty((points.size, 4), np.complex128), np.empty(ends.size, np.int64)
+    curves, curve_ends = np.empty((2 * points.size, 4), np.complex128), np.empty(ends.size, np.int64)
     used, contours = np.int64(0), 0
     for index in range(ends.size):
         contour = points[ends[index - 1] if index else 0 : ends[index]]

@@ -25,9 +25,10 @@ from glyphforge.outlines.geometry import (
     velocity_at,
 )
 from glyphforge.outlines.outline import Outline
-from glyphforge.outlines.validate import is_kink
+from glyphforge.outlines.validate import kink_tangent, stall
 
 MOST_PARTS = 8  # of one segment
+SHORTEST_HANDLE = 4.0
 LEEWAY = 2.0  # units that a handle may be moved; its curve moves by less than half of that
 
 
@@ -104,7 +105,8 @@ def _round(curves: Curves, start: int, end: int) -> int:
         one, two = boxed(curves[index, 1], node, last), boxed(curves[index, 2], node, last)
         drawn, span = curves[index, 0], curves[index, 3] - curves[index, 0]
         bulge = max(abs(cross(span, curves[index, 1] - drawn)), abs(cross(span, curves[index, 2] - drawn)))
-        one, two = rounded(one), rounded(two)
+        one, two = rounded(_not_stubby(one, drawn, node, last)), rounded(_not_stubby(two, drawn + span, last, node))
+        one -= stall(node, one, two, last)
         if bulge <= 0.3 * length(span) or (cross(chord, one - node) == 0 and cross(chord, two - node) == 0):
             one, two = node, last
             if used > start and is_line(curves, used - 1):
@@ -118,16 +120,20 @@ def _round(curves: Curves, start: int, end: int) -> int:
 
 
 @step
+def _not_stubby(handle: complex, drawn: complex, node: complex, other: complex) -> complex:
+    """A tiny handle makes a hook, and rounding would swing it round."""
+    least = min(SHORTEST_HANDLE, 0.3 * length(other - node))
+    return handle if length(handle - drawn) >= least else boxed(node + unit(handle - drawn) * least, node, other)
+
+
+@step
 def _straighten_join(curves: Curves, previous: int, index: int) -> None:
+    tangent = kink_tangent(curves, previous, index)
+    if tangent == 0:
+        return
     before, after = arriving(curves, previous), leaving(curves, index)
     line_before, line_after = is_line(curves, previous), is_line(curves, index)
-    if (line_before and line_after) or not is_kink(before, after):
-        return
     start, node, end = curves[previous, 0], curves[index, 0], curves[index, 3]
-    tangent = before if line_before else after if line_after else before + after
-    # Where the contour turns round, the tangent must lie along the axis.
-    x_runs_on, y_runs_on = (node - start).real * (end - node).real > 0, (node - start).imag * (end - node).imag > 0
-    tangent = unit(complex(tangent.real * x_runs_on, tangent.imag * y_runs_on))
     # A line that cannot keep its direction becomes a curve.
     if not line_before or abs(cross(tangent, before)) > 1e-6:
         if line_before:
@@ -141,9 +147,8 @@ def _straighten_join(curves: Curves, previous: int, index: int) -> None:
 
 @step
 def _handle(node: complex, other: complex, handle: complex, direction: complex) -> complex:
-    """The handle turned to a new direction, and shortened if it would move far or leave its segment's box."""
+    """The handle turned to a new direction, and shortened if it would leave its segment's box."""
     room, reach = other - node, length(handle)
-    reach *= min(1.0, 2 * LEEWAY / (abs(cross(direction, handle)) + 1e-9))
     reach = min(reach, (abs(room.real) + 0.4) / (abs(direction.real) + 1e-9))
     reach = min(reach, (abs(room.imag) + 0.4) / (abs(direction.imag) + 1e-9))
     return rounded(node + direction * reach)

@@ -18,6 +18,7 @@ from glyphforge.outlines.geometry import (
     length,
     rounded,
     step,
+    unit,
 )
 from glyphforge.outlines.outline import Outline
 from glyphforge.outlines.raster import flatten
@@ -67,10 +68,32 @@ def faults(outline: Outline) -> NDArray[np.int64]:
 
 
 @step
-def is_kink(before: complex, after: complex) -> bool:
-    """A join that is all but smooth, by more than whole numbers explain, and by less than a corner is meant to be."""
-    turn = abs(cross(before, after))
-    return turn < 0.176 * dot(before, after) and 0.8 < turn / length(before + after) <= 3  # 0.176: ten degrees
+def stall(a: complex, b: complex, c: complex, d: complex) -> complex:
+    """A unit step along each axis on which a curve comes to rest halfway, which font editors take for an extremum."""
+    x = np.sign(d.real - a.real) if b.real == d.real and c.real == a.real else 0.0
+    return complex(x, np.sign(d.imag - a.imag) if b.imag == d.imag and c.imag == a.imag else 0.0)
+
+
+@step
+def kink_tangent(curves: Curves, previous: int, index: int) -> complex:
+    """The direction that would make a kinked join smooth, or zero if the join has no kink.
+
+    A kink is more than whole numbers explain, but less than a corner: under ten degrees, and gone if no handle
+    moves by more than three units.
+    """
+    before, after = arriving(curves, previous), leaving(curves, index)
+    line_before, line_after, turn = is_line(curves, previous), is_line(curves, index), abs(cross(before, after))
+    if (line_before and line_after) or turn >= 0.176 * dot(before, after) or turn <= 0.8 * length(before + after):
+        return 0j
+    before, after = before * (1 / 3 if line_before else 1.0), after * (1 / 3 if line_after else 1.0)
+    tangent = before if line_before else after if line_after else before + after
+    if abs(cross(unit(tangent), before + after)) > 3:
+        tangent = before + after
+    # Where the contour turns round, the tangent must lie along the axis.
+    last, following = curves[index, 0] - curves[previous, 0], curves[index, 3] - curves[index, 0]
+    x_runs_on, y_runs_on = last.real * following.real > 0, last.imag * following.imag > 0
+    tangent = unit(complex(tangent.real * x_runs_on, tangent.imag * y_runs_on))
+    return tangent if max(abs(cross(tangent, before)), abs(cross(tangent, after))) <= 3 else 0j
 
 
 @kernel
@@ -81,13 +104,12 @@ def _local_faults(curves: Curves, ends: NDArray[np.int64]) -> NDArray[np.int64]:
         for index in range(start, end):
             previous = index - 1 if index > start else end - 1
             a, b, c, d = curves[index, 0], curves[index, 1], curves[index, 2], curves[index, 3]
-            curved = not (is_line(curves, previous) and is_line(curves, index))
             found[index] = (
                 OPEN * (curves[previous, 3] != a)
                 + FRACTION * ((rounded(a) != a) | (rounded(b) != b) | (rounded(c) != c))
                 + EMPTY * (a == d)
-                + EXTREMUM * ((boxed(b, a, d) != b) | (boxed(c, a, d) != c))
-                + KINK * (curved & is_kink(arriving(curves, previous), leaving(curves, index)))
+                + EXTREMUM * ((boxed(b, a, d) != b) | (boxed(c, a, d) != c) | (stall(a, b, c, d) != 0))
+                + KINK * (kink_tangent(curves, previous, index) != 0)
                 + SPECK * speck
             )
         start = end

@@ -20,14 +20,17 @@ LONGEST_MITRE = 1.6  # times the growth
 
 
 def stroke_width(outline: Outline) -> float:
-    """The mean width of the strokes: that of a ribbon with the outline's area and perimeter. Zero when empty."""
-    points, ends = polygons(outline)
+    """The width of round-ended ribbons that have the outline's area, perimeter, parts and counters. Zero when empty."""
     if not outline:
         return 0.0
-    steps = np.diff(points)
-    steps[ends[:-1] - 1] = 0
-    area, perimeter = abs((points[:-1].conj() * steps).imag.sum()) / 2, np.abs(steps).sum()
-    return float(2 * area / perimeter) if perimeter else 0.0
+    points, ends = polygons(outline)
+    steps = np.diff(points, append=0)
+    steps[ends - 1] = 0
+    areas = np.add.reduceat((points.conj() * steps).imag, np.r_[0, ends[:-1]]) / 2
+    area, perimeter = abs(areas.sum()), np.abs(steps).sum()
+    parts_less_counters = np.sign(areas * areas.sum()).sum()
+    root = math.sqrt(max(perimeter**2 - 4 * math.pi * parts_less_counters * area, 0))
+    return float(4 * area / (perimeter + root)) if perimeter else 0.0
 
 
 def embolden(outline: Outline, units: float) -> Outline:
