@@ -5,6 +5,7 @@ of the glyph is lost and no other ink stays. Speed: the folders' crops are copie
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -105,7 +106,7 @@ def cleaning(fonts, per_font):
 
 
 def speed(folders, count):
-    print("\n| Folder | Crops | Seconds | Again, seconds |\n|---|---|---|---|")
+    print("\n| Folder | Crops | Seconds | Again, seconds | CPU seconds, both |\n|---|---|---|---|---|")
     for folder in folders:
         with tempfile.TemporaryDirectory() as scratch:
             crops, originals = Path(scratch, "crops"), sorted(folder.glob("*.png"))
@@ -114,13 +115,14 @@ def speed(folders, count):
             chars = [char for char in by_frequency() if not traditional_forms(char)]
             for number in range(count):
                 shutil.copy(originals[number % len(originals)], crops / f"{number}_{chars[number % len(chars)]}.png")
-            seconds = []
+            seconds, before = [], sum(os.times()[2:4])
             for _ in range(2):
                 start = time.perf_counter()
                 command = [sys.executable, "-m", "glyphforge", "prepare", crops, "--output-dir", Path(scratch, "out")]
                 subprocess.run(command, check=True, capture_output=True)
                 seconds.append(time.perf_counter() - start)
-            print(f"| {'/'.join(folder.parts[-2:])} | {count} | {seconds[0]:.1f} | {seconds[1]:.1f} |")
+            cpu = sum(os.times()[2:4]) - before
+            print(f"| {'/'.join(folder.parts[-2:])} | {count} | {seconds[0]:.1f} | {seconds[1]:.1f} | {cpu:.1f} |")
 
 
 if __name__ == "__main__":
