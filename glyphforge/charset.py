@@ -114,6 +114,12 @@ def traditional_table() -> dict[str, str]:
     return {line[0]: line[1:] for line in read_list("traditional.table")[1] if line}
 
 
+def pinyin(char: str) -> str:
+    """Without its tone. A rare character gets its code point."""
+    rows = (line.split() for line in read_list("pinyin.table")[1] if line)
+    return next((syllable for syllable, chars in rows if char in chars), f"u{ord(char):x}")
+
+
 def read_text(path: Path) -> str:
     """A text file in UTF-8, UTF-16, GBK, Big5 or Shift JIS, with its line ends as newlines."""
     try:

@@ -1,5 +1,7 @@
 """Write the character lists in charsets/ from Python's codecs and Unihan. poems.txt is kept by hand."""
 
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 
 import unihan
@@ -95,6 +97,13 @@ def write_tables() -> None:
     rows = [char + unihan.characters_in(value) for char, value in variants.items()]
     header = "# A character, then its traditional forms. From Unihan's kTraditionalVariant.\n"
     (CHARSETS / "traditional.table").write_text(header + "\n".join(rows) + "\n", encoding="utf-8", newline="\n")
+    syllables = defaultdict(str)
+    for char in ranked:
+        if reading := unihan.fields("Readings")["kMandarin"].get(char):
+            syllables[unicodedata.normalize("NFD", reading.split()[0]).encode("ascii", "ignore").decode()] += char
+    rows = [f"{syllable} {chars}" for syllable, chars in sorted(syllables.items())]
+    header = "# A syllable, then the hanzi that are read so. From Unihan's kMandarin.\n"
+    (CHARSETS / "pinyin.table").write_text(header + "\n".join(rows) + "\n", encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":

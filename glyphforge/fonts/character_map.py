@@ -116,12 +116,16 @@ def subtable(format: int, platform: int, encoding: int, names: dict[str, str]) -
 
 
 def remapped(font: TTFont, names: dict[str, str]) -> bytes:
-    """The font, uncompressed, with another cmap. Every other table keeps its bytes."""
     cmap = newTable("cmap")
     cmap.tableVersion, cmap.tables = 0, [subtable(12, 3, 10, names)]
+    return with_cmap(font, cmap.compile(font))
+
+
+def with_cmap(font: TTFont, cmap: bytes) -> bytes:
+    """The font, uncompressed, with another cmap. Every other table keeps its bytes."""
     tags, file = list(font.reader.keys()), io.BytesIO()
     writer = SFNTWriter(file, len(tags), font.sfntVersion)
     for tag in tags:
-        writer[tag] = cmap.compile(font) if tag == "cmap" else font.reader[tag]
+        writer[tag] = cmap if tag == "cmap" else font.reader[tag]
     writer.close()
     return file.getvalue()

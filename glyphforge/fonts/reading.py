@@ -32,6 +32,10 @@ class Face:
     characters: frozenset[str]
 
     @cached_property
+    def digest(self) -> str:
+        return storage.digest(self.data)
+
+    @cached_property
     def font(self) -> TTFont:
         return TTFont(io.BytesIO(self.data))
 
@@ -58,6 +62,9 @@ class Face:
     def units_per_em(self) -> int:
         return self.font["head"].unitsPerEm
 
+    def glyph_id(self, char: str) -> int:
+        return self.font.getGlyphID(self.glyph_names[char])
+
     def advance(self, char: str) -> float:
         return self.glyphs[self.glyph_names[char]].width
 
@@ -75,22 +82,22 @@ class Face:
         return replace(self, data=character_map.remapped(self.font, names))
 
 
-def open_face(path: Path, index: int | None = None, region: str | None = "sc") -> Face:
+def open_face(path: Path, index: int | None = None, region: str | None = "sc", cached: bool = True) -> Face:
     """A face chosen by its index is taken as it is. Otherwise the region picks the face and its forms."""
     path = Path(path)
     with reading(path):
         packed = path.read_bytes()
-    if len(packed) < CACHE_FROM_BYTES:
+    if not cached or len(packed) < CACHE_FROM_BYTES:
         return unpack(path, packed, index, region)
     key = storage.fingerprint(CACHE_VERSION, storage.digest(packed), index, region)
-    cached = platformdirs.user_cache_path("glyphforge") / "faces" / key
+    entry = platformdirs.user_cache_path("glyphforge") / "faces" / key
     with suppress(OSError, ValueError):
-        chosen, characters, data = cached.read_bytes().split(b"\0", 2)
+        chosen, characters, data = entry.read_bytes().split(b"\0", 2)
         return Face(path, int(chosen), data, frozenset(characters.decode()))
     face = unpack(path, packed, index, region)
     with suppress(OSError):  # a full or read-only cache costs only time
-        storage.write_bytes(cached, b"%d\0%b\0%b" % (face.index, "".join(face.characters).encode(), face.data))
-        for old in sorted(cached.parent.iterdir(), key=lambda file: file.stat().st_atime)[:-CACHED_FACES]:
+        storage.write_bytes(entry, b"%d\0%b\0%b" % (face.index, "".join(face.characters).encode(), face.data))
+        for old in sorted(entry.parent.iterdir(), key=lambda file: file.stat().st_atime)[:-CACHED_FACES]:
             old.unlink()
     return face
 
@@ -133,6 +140,15 @@ def unpack(path: Path, packed: bytes, index: int | None, region: str | None) -> 
 
 def family_of(font: TTFont) -> str:
     return (font["name"].getBestFamilyName() if "name" in font else None) or "unnamed"
+
+
+def is_called(path: Path, index: int, family: str) -> bool:
+    """In any language, and however it is spaced."""
+    with reading(path):
+        font = TTFont(io.BytesIO(path.read_bytes()), fontNumber=index)
+        records = font["name"].names if "name" in font else []
+        names = [record.toUnicode("replace") for record in records if record.nameID in (1, 16)]
+    return re.sub(r"[\s_-]", "", family).casefold() in (re.sub(r"[\s_-]", "", name).casefold() for name in names)
 
 
 def unsuitability(font: TTFont, region: str | None) -> tuple[bool, bool, int]:

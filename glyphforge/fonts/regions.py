@@ -7,14 +7,14 @@ from dataclasses import dataclass
 class Region:
     language: str  # OpenType's tag
     code_page_bit: int  # in OS/2
-    codec: str
+    telltale: str  # a font with all of these serves the region
     windows_language: int  # of a localised name
     html_language: str
     in_family_names: str
 
 
 REGIONS = {
-    "sc": Region("ZHS ", 18, "gb2312", 0x804, "zh-Hans", "SC|CN|GB"),
-    "tc": Region("ZHT ", 20, "big5", 0x404, "zh-Hant", "TC|TW|Big5"),
-    "jp": Region("JAN ", 17, "shift_jis", 0x411, "ja", "JP|J"),
+    "sc": Region("ZHS ", 18, "们这说语际发经现", 0x804, "zh-Hans", "SC|CN|GB"),
+    "tc": Region("ZHT ", 20, "們這說體學國裡嗎", 0x404, "zh-Hant", "TC|TW|Big5"),
+    "jp": Region("JAN ", 17, "あア働込円駅気図", 0x411, "ja", "JP|J"),
 }

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from glyphforge.errors import GlyphforgeError
 from glyphforge.fonts.reading import Face, open_face, reading
+from glyphforge.fonts.typeface import Fit
 from glyphforge.glyph import (
     BODY,
     SIZE,
@@ -28,6 +29,7 @@ from glyphforge.resources import SOURCE_FONT
 PROBE = "的是在有和人中大上国我以要他来用生到作地就成会年同能下面方多定行学法所民得疑群警露器衡繁鼓融避暖横激模熟"
 ENOUGH_PROBES = 45
 STAND_INS = 150  # ideographs that frame a font which lacks the probes
+SPACE, ASCENT = 0.3, 0.88  # ems
 
 
 class Rasteriser:
@@ -64,6 +66,18 @@ class Rasteriser:
             origin_in_frame(char) if is_proportional(char) else (self.anchor[0] - advance * scale / 2, self.anchor[1])
         )
         return Transform(scale, 0, 0, -scale, x, y)
+
+    def fit(self) -> Fit:
+        """Where the frame lies in this font: the way back from a picture."""
+        face, em = self.face, self.face.units_per_em
+        ideographs = sorted(filter(is_ideograph, face.characters))[:STAND_INS]
+        advance = round(median(map(face.advance, ideographs))) if ideographs else em
+        back = self.to_frame("永", advance).inverse()
+        centre = back.transformPoint((SIZE / 2, SIZE / 2))
+        os2 = face.font.get("OS/2")
+        has_em_square = os2 is not None and ideographs and os2.sTypoAscender - os2.sTypoDescender == em
+        top = os2.sTypoAscender if has_em_square else round(centre[1] + em / 2)
+        return Fit(em, back.xx / UNITS_PER_PIXEL, centre, advance, top)
 
 
 def sized(face: Face, size: float) -> ImageFont.FreeTypeFont:
@@ -108,6 +122,21 @@ def measure(face: Face, chars: Sequence[str]) -> NDArray[np.float64]:
     return np.array([np.percentile((high - low).max(1), 80), *np.median((low + high) / 2, 0)])
 
 
-def ideograph_advance(face: Face) -> float:
-    ideographs = sorted(filter(is_ideograph, face.characters))[:STAND_INS]
-    return median(map(face.advance, ideographs)) if ideographs else face.units_per_em
+def set_line(page: Image.Image, font: ImageFont.FreeTypeFont, text: str, x: float, y: float, fill: int = 0) -> float:
+    """From `x` along the baseline `y`, as far as the page has room. Returns where it ended."""
+    draw = ImageDraw.Draw(page)
+    for char in text:
+        advance = SPACE * font.size if char == " " else font.getlength(char)
+        if x + advance > page.width:
+            break
+        if char != " ":
+            draw.text((round(x), round(y)), char, fill=fill, font=font, anchor="ls")
+        x += advance
+    return x
+
+
+def set_column(page: Image.Image, font: ImageFont.FreeTypeFont, text: str, x: float, y: float) -> None:
+    """Downwards from `y`, centred on `x`. For vertical punctuation, the font comes from `Face.vertical`."""
+    draw = ImageDraw.Draw(page)
+    for row, char in enumerate(text):
+        draw.text((round(x), round(y + (row + ASCENT) * font.size)), char, fill=0, font=font, anchor="ms")
