@@ -31,6 +31,7 @@ class Settings:
     method: Literal["diffusion", "aegan", "structure-gan"] = option("diffusion", "How the style is learnt.")
     steps: int | None = option(None, "Training steps. Default: to suit the device and the samples.", least=1)
     tune: tuple[str, ...] = option((), "A setting of the method, as KEY=VALUE.")
+    seconds: int | None = option(None, "Train for this long instead of for a number of steps.", least=1)
     holdout: int = option(0, "Characters to keep out of training, for eval.", least=0)
     restart: bool = option(False, "Train afresh instead of resuming. The previous model is kept.")
     base: Path | None = option(None, "A base model of your own, from pretrain.", remembered=True)

@@ -62,7 +62,7 @@ def encode_png(ink: Ink) -> bytes:
     return file.getvalue()
 
 
-def read_png(path: Path) -> Ink:
+def read_png(path: Path | io.BytesIO) -> Ink:
     """Read a glyph of the workspace. Users' own pictures go through `imaging` instead."""
     try:
         with Image.open(path) as image:

@@ -47,6 +47,11 @@ class Workspace:
         return self.root / "model"
 
     @property
+    def checkpoint(self) -> Path:
+        """The state of unfinished training."""
+        return self.root / "resume" / "state.safetensors"
+
+    @property
     def glyphs(self) -> Path:
         """Generated glyphs."""
         return self.root / "glyphs"

@@ -1,0 +1,91 @@
+"""The pretraining corpus: its list of fonts, and their glyphs rendered once to disk."""
+
+import csv
+import io
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from pydantic import TypeAdapter, ValidationError
+
+from glyphforge import charset, progress, storage
+from glyphforge.config import Region
+from glyphforge.errors import GlyphforgeError, UsageError
+from glyphforge.fonts.reading import open_face
+from glyphforge.glyph import Ink, is_ideograph
+from glyphforge.imaging.raster import Rasteriser
+from glyphforge.imaging.strokes import stroke_pieces
+
+CHUNK = 2000
+
+
+@dataclass(frozen=True)
+class CorpusFont:
+    style: str
+    region: Region  # it is paired with the source fonts of this region
+    weight: float  # its share of the batches
+    source: float  # its share as the source font
+    charset: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some characters of one font. The file holds their glyphs, or the pieces of their strokes at 128 px."""
+
+    font: CorpusFont
+    path: Path
+    chars: str
+    stem: Path
+
+    def file(self, kind: str) -> Path:
+        return self.stem.with_suffix(f".{kind}.npy")
+
+    def read(self, kind: str) -> Ink:
+        return np.load(self.file(kind))
+
+
+def read_fonts(table: Path) -> list[CorpusFont]:
+    rows = list(csv.DictReader(io.StringIO(charset.read_text(table)), delimiter="\t"))
+    try:
+        return TypeAdapter(list[CorpusFont]).validate_python(rows)
+    except ValidationError as error:
+        (row, *column), cause = error.errors()[0]["loc"], error.errors()[0]["msg"]
+        raise UsageError(f"{table}, font {int(row) + 1}, {''.join(map(str, column))}: {cause}.") from error
+
+
+def chunks_of(font: CorpusFont, folder: Path, cache: Path) -> list[Chunk]:
+    path = next((path for path in sorted(folder.rglob("*")) if path.name == font.file), None)
+    if path is None:
+        raise GlyphforgeError(
+            f"{folder} does not hold {font.file}. Fetch the corpus, or name its folder with --corpus."
+        )
+    has = open_face(path, region=font.region).characters
+    chars = "".join(c for c in charset.resolve([font.charset]).characters if is_ideograph(c) and c in has)
+    key = storage.fingerprint(path, font.region, chars)
+    return [Chunk(font, path, chars[at : at + CHUNK], cache / f"{key}-{at}") for at in range(0, len(chars), CHUNK)]
+
+
+def render(chunk: Chunk, kind: str) -> None:
+    inks = Rasteriser(open_face(chunk.path, region=chunk.font.region)).render(chunk.chars)
+    if kind == "pieces":
+        inks = np.stack([stroke_pieces(np.asarray(Image.fromarray(ink).reduce(2))) for ink in inks])
+    file = io.BytesIO()
+    np.save(file, inks)
+    storage.write_bytes(chunk.file(kind), file.getvalue())
+
+
+def rendered(fonts: list[CorpusFont], folder: Path, cache: Path, kinds: list[str]) -> list[Chunk]:
+    """Render, on all cores, whatever the cache lacks."""
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        found = [pool.submit(chunks_of, font, folder, cache) for font in fonts]
+        chunks = [chunk for job in found for chunk in job.result()]
+        jobs = [pool.submit(render, c, kind) for kind in kinds for c in chunks if not c.file(kind).exists()]
+        with progress.track("Rendering the corpus", len(jobs)) as advance:
+            for job in as_completed(jobs):
+                job.result()
+                advance(1)
+    return chunks

@@ -1,0 +1,24 @@
+"""The order of the stages. Each one skips what is current, so running them all costs little."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from glyphforge.config import Settings
+from glyphforge.report import Report
+from glyphforge.stages import freshness
+from glyphforge.workspace import Workspace
+
+ORDER = "prepare", "train", "generate", "check", "vectorize", "build", "proof"
+
+
+def span(first: str, last: str) -> Sequence[str]:
+    return ORDER[ORDER.index(first) : ORDER.index(last) + 1]
+
+
+def run_stages(stages: Sequence[str], workspace: Workspace, settings: Settings) -> Report:
+    report = Report()
+    for stage in stages:
+        if stage in ("check", "vectorize", "build") and not settings.images:
+            freshness.require_current_glyphs(workspace, settings)
+        report += import_module(f"glyphforge.stages.{stage}").run(workspace, settings)
+    return report

@@ -1,0 +1,143 @@
+"""Draw the hanzi that nobody wrote, check each, and redraw the doubtful ones."""
+
+import os
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from glyphforge import charset, launch, progress, storage
+from glyphforge.config import Settings
+from glyphforge.errors import GlyphforgeError
+from glyphforge.glyph import file_name, is_ideograph
+from glyphforge.lineup import edited, written
+from glyphforge.report import Report, listed
+from glyphforge.stages import audit, freshness
+from glyphforge.stages.train import weights_of
+from glyphforge.workspace import Workspace, read_manifest, write_manifest
+
+if TYPE_CHECKING:
+    from glyphforge.ml.studio import Drawing, Studio
+
+RETRY_MARGIN = 1.0  # a glyph is redrawn a little before it would be flagged
+SAVE_SECONDS = 10
+
+
+@dataclass
+class Drawn:
+    """What the manifest holds of one generated glyph."""
+
+    digest: str
+    doubt: float
+    place: tuple[int, int]  # the most suspect pixel
+    attempts: int
+    take: int  # how often the user asked for another
+
+
+class Portfolio:
+    """The glyphs of the current model. Those of an earlier model, source font or seed are forgotten."""
+
+    def __init__(self, workspace: Workspace, settings: Settings, asked: charset.Charset) -> None:
+        self.folder, stored = workspace.glyphs, read_manifest(workspace.glyphs)
+        self.region = settings.region or asked.region or stored.get("region", "sc")
+        self.fingerprint = freshness.glyphs_fingerprint(workspace, settings, self.region)
+        kept = stored if stored.get("fingerprint") == self.fingerprint else {}
+        present = set(os.listdir(self.folder)) if kept else set()  # noqa: PTH208  (27,000 Paths are slow)
+        self.glyphs = {c: Drawn(**drawn) for c, drawn in kept.get("glyphs", {}).items() if file_name(c) in present}
+        self.wanted = "".join(sorted({*kept.get("wanted", ""), *asked.characters}))
+        self.lacking = set(kept.get("lacking", ""))
+        self.saved = time.monotonic()
+
+    def offer(self, drawing: "Drawing", attempt: int, take: int) -> None:
+        """Keep the drawing if it is the best of its take."""
+        best, finding = self.glyphs.get(drawing.char), drawing.finding
+        if best is None or best.take != take or finding.doubt < best.doubt:
+            storage.write_bytes(self.folder / file_name(drawing.char), drawing.png)
+            best = self.glyphs[drawing.char] = Drawn(storage.digest(drawing.png), finding.doubt, finding.place, 0, take)
+        best.attempts = attempt + 1
+        if time.monotonic() - self.saved > SAVE_SECONDS:
+            self.save(finished=False)
+
+    def save(self, finished: bool) -> None:
+        write_manifest(
+            self.folder,
+            self.fingerprint,
+            finished=finished,
+            region=self.region,
+            wanted=self.wanted,
+            lacking="".join(sorted(self.lacking)),
+            glyphs={char: vars(drawn) for char, drawn in self.glyphs.items()},
+        )
+        self.saved = time.monotonic()
+
+
+def run(workspace: Workspace, settings: Settings) -> Report:
+    weights_of(workspace)
+    only_redrawing = settings.redraw and not (settings.charset or settings.text)
+    asked = (
+        charset.resolve(text=settings.redraw) if only_redrawing else charset.resolve(settings.charset, settings.text)
+    )
+    portfolio = Portfolio(workspace, settings, asked)
+    if launch.is_assistant():
+        open_studio(workspace, settings, portfolio.region).assist()
+        return Report()
+    if settings.redraw and not portfolio.glyphs:
+        raise GlyphforgeError(f"{workspace.root} has no current glyphs to redraw. Run `glyphforge generate` first.")
+
+    audit.audited(workspace, settings)
+    own = written(workspace).keys() | edited(workspace).keys()
+    hanzi = [char for char in portfolio.wanted if is_ideograph(char) and char not in own]
+    retry_above = audit.flag_limit(workspace) - RETRY_MARGIN
+
+    def due(attempt: int) -> list[tuple[str, int]]:
+        """A first draft is the same whatever the noise, so another take starts at the second attempt."""
+        takes = []
+        for char in hanzi:
+            drawn = portfolio.glyphs.get(char)
+            if drawn is None:
+                takes += [(char, 0)] if attempt == 0 and char not in portfolio.lacking else []
+            elif attempt == 1 and char in settings.redraw:
+                takes.append((char, drawn.take + 1))
+            elif drawn.attempts == attempt <= settings.retries and drawn.doubt > retry_above:
+                takes.append((char, drawn.take))
+        return takes
+
+    attempts, counts = range(max(settings.retries, 1) + 1), [0]
+    if launch.processes() > 1 or any(due(attempt) for attempt in attempts):
+        studio = open_studio(workspace, settings, portfolio.region)
+        portfolio.lacking |= set(hanzi) - studio.source.face.characters
+        portfolio.save(finished=False)
+        counts = [draw(studio, portfolio, due(attempt), attempt) for attempt in attempts]
+        studio.dismiss_assistants()
+    portfolio.save(finished=True)
+    return described(workspace, settings, portfolio, counts, [char for char in settings.redraw if char in own])
+
+
+def open_studio(workspace: Workspace, settings: Settings, region: str) -> "Studio":
+    from glyphforge.ml.devices import pick_device
+    from glyphforge.ml.studio import Studio
+
+    method, source = read_manifest(workspace.model)["method"], audit.source_rasteriser(settings, region)
+    return Studio(method, weights_of(workspace), source, pick_device(settings.device), settings.seed)
+
+
+def draw(studio: "Studio", portfolio: Portfolio, takes: list[tuple[str, int]], attempt: int) -> int:
+    with progress.track(f"Redrawing, round {attempt}" if attempt else "Drawing", len(takes)) as advance:
+        for drawing, (_, take) in zip(studio.draw_together(takes, attempt), takes):
+            portfolio.offer(drawing, attempt, take)
+            advance(1)
+    return len(takes)
+
+
+def described(
+    workspace: Workspace, settings: Settings, portfolio: Portfolio, counts: list[int], not_redrawn: list[str]
+) -> Report:
+    drew, redrew = counts[0], sum(counts[1:])
+    summary = [f"Drew {drew:,} hanzi, with {redrew:,} redraws." if drew or redrew else "The glyphs are up to date."]
+    if not_redrawn:
+        summary.append(f"Not redrawn, since you wrote or chose them: {listed(not_redrawn)}")
+    if portfolio.lacking:
+        lacking = sorted(portfolio.lacking)
+        summary.append(f"The source font lacks {len(lacking):,} hanzi, which stay undrawn: {listed(lacking)}")
+    if not freshness.model_is_current(workspace, settings):
+        summary.append("The model is stale: the samples or the source font changed. Run train to learn from them.")
+    return Report({"drawn": drew, "redrawn": redrew, "source_lacks": sorted(portfolio.lacking)}, summary)
