@@ -5,13 +5,15 @@ import io
 from pathlib import PurePosixPath
 
 import pytest
-from crop_folders import Style, glyph, painted, save
+from crop_folders import Style, glyph, overlap, painted, save
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from glyphforge.charset import traditional_forms
 from glyphforge.errors import GlyphforgeError
 from glyphforge.imaging.label_files import read_label_table
 from glyphforge.imaging.names import labels_from_names
+from glyphforge.resources import SOURCE_FONT
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None)
 hanzi = st.characters(min_codepoint=0x4E00, max_codepoint=0x9FFF) | st.sampled_from("𠮷㐀")
@@ -135,3 +137,20 @@ def test_any_character_reads_back_from_its_name(char, pattern, number):
 @given(st.lists(st.text("0123456789ABFU+ _.永²\u3000", max_size=9), max_size=4))
 def test_any_names_give_one_answer_each(names):
     assert len(named(names)) == len(names)
+
+
+def test_a_traditional_form_under_a_simplified_label_is_filed_as_written(tmp_path, monkeypatch):
+    def forms_by_overlap(chars, inks, settings):
+        return [
+            max(char + traditional_forms(char), key=lambda form: overlap(ink, glyph(form, SOURCE_FONT)))
+            for char, ink in zip(chars, inks)
+        ]
+
+    monkeypatch.setattr("glyphforge.ml.forms.written_forms", forms_by_overlap)
+    for label, written in "风風", "书書", "东東", "门门":
+        save(painted(glyph(written, SOURCE_FONT)), tmp_path / "in" / f"{label}.png")
+    style = Style(tmp_path / "out")
+    report = style.prepare(tmp_path / "in")
+    assert style.chars() == "".join(sorted("風書東门"))
+    assert {"origin": "in/风.png", "label": "风", "filed": "風"} in report["refiled"]
+    assert style.prepare(tmp_path / "in") == report
