@@ -86,3 +86,57 @@ def agreement(cut, truth):
         small = cv2.resize(ink[top : top + height, left : left + width], (32, 32), interpolation=cv2.INTER_AREA)
         pair.append(cv2.GaussianBlur(np.pad(small, 2).astype(np.float32), None, 1).ravel())
     return np.corrcoef(pair)[0, 1]
+
+
+@dataclass(frozen=True)
+class Style:
+    layout: str = "columns"
+    side: int = 96  # pixels to a glyph's frame
+    pitch: float = 0.98  # frames from one character to the next
+    leading: float = 1.25  # and from one line to the next
+    unsteady: float = 0.04  # the spread of size and place
+    rules: str = ""  # lines, grid, dashed or red
+    seals: int = 0
+    stone: bool = False  # a rubbing
+    colour: tuple = BLACK
+
+
+def written_page(lines, style, seed=0):
+    """`lines` holds each line's inks."""
+    random, side = np.random.default_rng(seed), style.side
+    along, across = round(style.pitch * side), round(style.leading * side)
+    length, breadth = max(map(len, lines)) * along + 2 * side, len(lines) * across + 2 * side
+
+    def at(line, place):
+        forward, aside = side + place * along, side + line * across
+        return np.array([breadth - aside, forward] if style.layout == "columns" else [forward, aside])
+
+    page = np.full((*(length, breadth)[:: 1 if style.layout == "columns" else -1], 3), (238, 230, 212), np.uint8)
+    for line, place in np.ndindex(len(lines), max(map(len, lines))):
+        _rule_cell(page, [at(line + a, place + b) for a, b in ((0, 0), (0, 1), (1, 1), (1, 0))], style)
+    for _ in range(style.seals):
+        seal = np.pad(255 - lines[0][random.integers(len(lines[0]))], 9)
+        stamp(page, seal, *random.uniform(0, np.array(page.shape[1::-1]) - 1.4 * side), 1.4 * side, RED)
+    for line, inks in enumerate(lines):
+        for place, ink in enumerate(inks):
+            size = side * random.normal(1, style.unsteady)
+            corner = at(line + 0.5, place + 0.5) + side * random.normal(0, style.unsteady, 2) * 0.7 - size / 2
+            stamp(page, ink, *corner, size, style.colour)
+    return Image.fromarray(_as_rubbing(page, side, random) if style.stone else page)
+
+
+def _rule_cell(page, corners, style):
+    middles = [(corners[index] + corners[index - 1]) / 2 for index in range(4)]
+    sides = [(corners[index], corners[index + 1 - 4]) for index in range(0, 4, 2 if style.rules == "lines" else 1)]
+    star = [(points[index], points[index + 2]) for points in (corners, middles) for index in (0, 1)]
+    colour, width = RED if style.rules == "red" else (70, 70, 70), max(1, style.side // 60)
+    for index, ends in enumerate({"": [], "lines": sides}.get(style.rules, sides + star)):
+        stops = np.linspace(*ends, 17).round().astype(np.int32)
+        dashes = [stops[:-1].reshape(8, 2, 2), [stops[[0, -1]]]][style.rules != "dashed" or index < 4]
+        cv2.polylines(page, list(dashes), False, colour, width, cv2.LINE_AA)
+
+
+def _as_rubbing(page, side, random):
+    grain = cv2.GaussianBlur(random.standard_normal(page.shape[:2], np.float32), None, side / 90)
+    pits = (grain / grain.std() - 2.1).clip(0, 1) * 190
+    return (np.maximum(255 - page[..., 0], pits)[..., None] * (1, 0.9, 0.7)).astype(np.uint8)

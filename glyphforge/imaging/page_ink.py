@@ -10,7 +10,7 @@ from glyphforge.glyph import Ink
 from glyphforge.imaging.ink import Pixels, soft_ink
 from glyphforge.imaging.page_rules import Mask, find_rules
 
-FAINT, SOLID = 40, 100  # of 255
+FAINT, SOLID, DARK = 40, 100, 200  # of 255
 WORKING_SIZE = 72  # pixels to a character
 WORKING_PIXELS = 3e6
 
@@ -20,6 +20,14 @@ class Writing:
     full: Ink  # the whole page at its own resolution, not yet cleaned
     ink: Ink  # cleaned, at the working resolution
     size: float  # of a usual character, in working pixels
+
+
+def is_rubbing(rgb: Pixels) -> bool:
+    """By how strokes differ from their surroundings. The table under a page may fill more of a picture than it."""
+    step = max(1, max(rgb.shape) // 400)
+    grey = cv2.cvtColor(rgb[::step, ::step], cv2.COLOR_RGB2GRAY)
+    around = cv2.medianBlur(grey, max(grey.shape) // 24 * 2 + 3)
+    return cv2.norm(cv2.subtract(grey, around)) > cv2.norm(cv2.subtract(around, grey))
 
 
 def find_writing(rgb: Pixels, characters: int, light: bool) -> Writing | None:
@@ -33,7 +41,7 @@ def find_writing(rgb: Pixels, characters: int, light: bool) -> Writing | None:
     scale = min(2.0, WORKING_SIZE / size, (2 * WORKING_PIXELS / full.size) ** 0.5)
     ink, size = _scaled(full, scale), size * scale
     solid = _unruled(ink, size)
-    solid &= ~_printed_codes(solid, size)
+    solid &= ~_printed_codes(solid, ink, size)
     solid = _without_specks(solid, ink, size)
     if not solid.any():
         return None
@@ -61,9 +69,9 @@ def _stroke_width(solid: Mask) -> float:
     return 2 * np.count_nonzero(solid) / max(1, np.count_nonzero(edge))
 
 
-def _printed_codes(solid: Mask, size: float) -> Mask:
+def _printed_codes(solid: Mask, ink: Ink, size: float) -> Mask:
     """QR codes and pictures, which leave no gaps, and the square within a square that marks a form's corners."""
-    codes = _gapless(solid, size)
+    codes = _gapless(solid & (ink > DARK), size)
     contours, family = cv2.findContours(solid, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE)
     for core, (_, _, child, hole) in zip(contours, family[0] if contours else []):
         if child < 0 <= hole and (ring := family[0][hole][3]) >= 0 and _is_target(core, contours[ring]):
@@ -75,7 +83,7 @@ def _gapless(solid: Mask, size: float) -> Mask:
     gap, block = (np.ones((int(share * size) | 1,) * 2) for share in (0.16, 1.7))
     closed = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, gap)
     dense = cv2.blur(closed * 255, block.shape, borderType=cv2.BORDER_CONSTANT) > 240
-    return np.asarray(cv2.dilate(dense.view(np.uint8), block, iterations=1))
+    return np.asarray(cv2.dilate(dense.view(np.uint8), block))
 
 
 def _is_target(core: NDArray, ring: NDArray) -> bool:

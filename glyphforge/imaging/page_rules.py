@@ -11,6 +11,7 @@ Mask = NDArray[np.uint8]  # 0 or 1
 SEARCH_SIZE = 36  # pixels to a character
 CLEARANCE = 3  # pixels from a rule's middle to clear paper, at that size
 MOST_LINES = 1200
+FINE_GRID = 4  # lengths of rule in the area of a character, from which they run through the characters
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,26 @@ def find_rules(inked: Mask, size: float) -> Mask:
     lines = _on_long_lines(small, size / shrink)
     if not lines.any():
         return np.zeros_like(inked)
-    band = np.asarray(
-        cv2.resize(
-            cv2.dilate(lines, np.ones((2, 2))) | cv2.dilate(lines, np.ones((2, 2)), anchor=(0, 0)), inked.shape[::-1]
-        )
-    )
-    depths = cv2.distanceTransform(inked, cv2.DIST_L2, 3)
-    crests = depths[(band > 0) & (depths > 0) & (depths >= cv2.dilate(depths, np.ones((3, 3))))]
-    radius = int(np.percentile(crests, 60) + 1.1) if len(crests) else 1
+    band = np.asarray(cv2.resize(cv2.dilate(lines, _disc(1)), inked.shape[::-1]))
+    radius = _rule_radius(inked, band)
     thick = cv2.morphologyEx(inked, cv2.MORPH_OPEN, _disc(radius))
+    is_fine_grid = np.count_nonzero(lines) > FINE_GRID * _written_area(small) * shrink / size
+    if is_fine_grid and np.count_nonzero(thick & ~band) > 0.8 * np.count_nonzero(inked & ~band):
+        return inked & ~thick  # under a brush, all that is thin is grid, even where it was not followed
     crossing = cv2.morphologyEx(inked & ~band, cv2.MORPH_CLOSE, np.ones((2 * radius + int(2 * shrink) + 3,) * 2))
     return band & ~thick & ~crossing
+
+
+def _written_area(inked: Mask) -> float:
+    low, high = np.percentile(np.nonzero(inked), (5, 95), axis=1)
+    return float(np.prod((high - low) / 0.9))
+
+
+def _rule_radius(inked: Mask, band: Mask) -> int:
+    """Of a disc that just fails to fit in a rule."""
+    depths = cv2.distanceTransform(inked, cv2.DIST_L2, 3)
+    crests = depths[(band > 0) & (depths > 0) & (depths >= cv2.dilate(depths, np.ones((3, 3))))]
+    return int(np.percentile(crests, 65) + 1.1) if len(crests) else 1
 
 
 def _disc(radius: int) -> Mask:
@@ -53,7 +63,7 @@ def _on_long_lines(inked: Mask, size: float) -> Mask:
     lines = np.zeros_like(inked)
     thin = inked & ~cv2.morphologyEx(inked, cv2.MORPH_OPEN, _disc(CLEARANCE - 1))
     proposed = cv2.HoughLines(thin, 1, np.pi / 540, int(1.2 * size))
-    if proposed is None:
+    if proposed is None or not len(proposed):
         return lines
     distance, angle = proposed.reshape(-1, 2)[:MOST_LINES].T[..., None]
     cos, sin, (height, width) = np.cos(angle), np.sin(angle), inked.shape

@@ -1,18 +1,22 @@
 """Which cuts of an aligned line can be trusted. A wrong label is worse than a lost sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from glyphforge.glyph import is_ideograph
 from glyphforge.imaging.likeness import expected_looks, likeness, likeness_to_all
-from glyphforge.imaging.page_alignment import Alignment, Runs, align, find_runs, is_punctuation
-from glyphforge.imaging.page_lines import Indices, Line, Pieces
+from glyphforge.imaging.page_alignment import Alignment, align
+from glyphforge.imaging.page_lines import Line
+from glyphforge.imaging.page_pieces import Indices, Pieces
+from glyphforge.imaging.page_runs import Runs, entry, find_runs
 
-LEAST_LIKENESS = 0.17
-MOST_BEHIND = 0.36  # the character that the writing looks most like
 LEAST_LINE_LIKENESS = 0.29
-LEGIBLE = 0.5  # the likeness to some character from which stray ink counts as writing
+BLOT = 2.6  # times as thick as the thickest stroke of the line's usual character
+ENTANGLED = 0.08  # characters between two cuts, within which doubt about one is doubt about the other
+UNLIKE = "the writing does not look like its transcription"
 
 
 @dataclass(frozen=True)
@@ -27,67 +31,92 @@ class Found:
 
 @dataclass(frozen=True)
 class Verdict:
-    found: list[Found]
+    found: list[Found] = field(default_factory=list)
     mismatch: str = ""  # why the whole line is left out
 
 
-def judge(pieces: Pieces, line: Line, runs: Runs, alignment: Alignment, text: str, size: float, turns: int) -> Verdict:
+def judge(pieces: Pieces, line: Line, runs: Runs, alignment: Alignment, text: str) -> Verdict:
     found = _found(runs, alignment, text)
-    absent = [index for index, span in enumerate(alignment.spans) if not span and is_ideograph(text[index])]
-    if not found or np.median([item.likeness for item in found]) < LEAST_LINE_LIKENESS:
-        return Verdict(found, "the writing does not look like its transcription")
-    if absent:
-        inserted = _inserted(pieces, line, text, absent, size, turns)
-        if not inserted:
-            return Verdict(found, f"the transcription has more characters than the page (is {text[absent[0]]} there?)")
-        found += inserted
-    if (after := _untranscribed(pieces, runs, alignment, size)) is not None:
+    if not _is_alike(found):
+        return Verdict(found, UNLIKE)
+    absent = {number: char for number, (char, span) in enumerate(zip(text, alignment.spans), 1) if not span}
+    absent = {number: char for number, char in absent.items() if is_ideograph(char)}
+    inserted = _inserted(pieces, line.beside, absent, runs.turns)
+    if absent and not inserted:
+        return Verdict(found, f"the transcription has a character too many (look for {absent[min(absent)]})")
+    if (after := _untranscribed(runs, alignment)) is not None:
         place = f"after {text[after]}" if after >= 0 else f"before {text[0]}"
-        return Verdict(found, f"the page has more characters than the transcription (look {place})")
+        return Verdict(found, f"the transcription has a character too few (look {place})")
     if sum(bool(item.doubt) for item in found) > max(1, 0.4 * len(found)):
-        return Verdict(found, "the writing does not look like its transcription")
-    return Verdict(found)
+        return Verdict(found, UNLIKE)
+    return Verdict(_with_neighbours_doubted(pieces, _with_blots_doubted(pieces, found) + inserted))
 
 
 def _found(runs: Runs, alignment: Alignment, text: str) -> list[Found]:
     found = []
     for number, (char, span) in enumerate(zip(text, alignment.spans), 1):
         if span and is_ideograph(char):
-            look = runs.look(*span)
+            look = runs.looks[entry(*span)]
             own, rival = float(likeness(look, char)), float(likeness_to_all(look).max())
             found.append(Found(char, number, runs.pieces(*span), own, rival, _doubt(char, own, rival)))
     return found
 
 
 def _doubt(char: str, own: float, rival: float) -> str:
-    if own < LEAST_LIKENESS or rival - own > MOST_BEHIND:
+    if not len(expected_looks(char)):
+        return "the source font lacks that character, so the cut cannot be checked"
+    if own < 0.7 * rival - 0.12:  # the clearer the writing, the closer its label must come to its best reading
         return "it is damaged, or does not look like that character"
     return ""
 
 
-def _inserted(pieces: Pieces, line: Line, text: str, absent: list[int], size: float, turns: int) -> list[Found]:
-    """The absent characters, if all of them are written beside the line. They are too cramped to be samples."""
-    if not len(line.beside):
+def _is_alike(found: list[Found]) -> bool:
+    return bool(found) and bool(np.median([item.likeness for item in found]) >= LEAST_LINE_LIKENESS)
+
+
+def _inserted(pieces: Pieces, beside: Indices, absent: dict[int, str], turns: int) -> list[Found]:
+    """The absent characters, if all of them are written beside the line."""
+    if not absent or not len(beside):
         return []
-    runs, missing = find_runs(pieces, line.beside, size, turns), "".join(text[index] for index in absent)
-    found = _found(runs, align(runs, missing), missing)
-    if len(found) < len(missing) or np.mean([item.likeness for item in found]) < LEAST_LINE_LIKENESS:
+    runs, text = find_runs(pieces, beside, turns), "".join(absent.values())
+    found = _found(runs, align(runs, text), text)
+    if len(found) < len(absent) or not _is_alike(found):
         return []
-    doubt = "it is squeezed in beside the line"
     return [
-        Found(item.char, index + 1, item.pieces, item.likeness, item.rival, doubt) for index, item in zip(absent, found)
+        replace(item, number=number, doubt="it is squeezed in beside the line") for number, item in zip(absent, found)
     ]
 
 
-def _untranscribed(pieces: Pieces, runs: Runs, alignment: Alignment, size: float) -> int | None:
+def _untranscribed(runs: Runs, alignment: Alignment) -> int | None:
     """The place in the text after which a legible character is left over; -1 for before the first."""
     written = [(index, span) for index, span in enumerate(alignment.spans) if span]
-    edges = [(-1, (0, 0)), *written, (0, (len(runs.groups), 0))]
-    for (index, (_, first)), (_, (last, _)) in zip(edges, edges[1:]):
-        for start in range(first, last):
-            for end in range(start + 1, min(last, start + runs.costs.shape[1]) + 1):
-                left, top, right, bottom = pieces.box(runs.pieces(start, end))
-                is_sized = 0.55 * size < max(right - left, bottom - top) < 1.8 * size
-                if is_sized and likeness_to_all(runs.look(start, end)).max() > LEGIBLE:
-                    return index
-    return None
+    usual = np.median([runs.gaps[start] for _, (start, _) in written[1:]] or [0])
+    # What lies beyond a wide gap is no part of the line: a page number, a heading, a signature.
+    breaks = np.flatnonzero(runs.gaps > max(1.2, 2 * usual))
+    head, foot = breaks[breaks <= written[0][1][0]].max(), breaks[breaks >= written[-1][1][1]].min()
+    edges = [(-1, (0, head)), *written, (0, (foot, 0))]
+    gaps = ((index, first, last) for (index, (_, first)), (_, (last, _)) in pairwise(edges))
+    return next((index for index, first, last in gaps if runs.passes_writing[first, last]), None)
+
+
+def _with_blots_doubted(pieces: Pieces, found: list[Found]) -> list[Found]:
+    solids = [np.pad(pieces.crop(item.pieces) > 127, 1).view(np.uint8) for item in found]
+    depths = [cv2.distanceTransform(solid, cv2.DIST_L2, 3).max() for solid in solids]
+    most = max(BLOT * float(np.median(depths)), 0.1 * pieces.size)
+    return [replace(item, doubt="it is blotted") if depth > most else item for item, depth in zip(found, depths)]
+
+
+def _with_neighbours_doubted(pieces: Pieces, found: list[Found]) -> list[Found]:
+    doubtful = [item.pieces for item in found if item.doubt]
+    return [
+        replace(item, doubt="it runs into a doubtful neighbour")
+        if not item.doubt and any(_are_entangled(pieces, item.pieces, other) for other in doubtful)
+        else item
+        for item in found
+    ]
+
+
+def _are_entangled(pieces: Pieces, these: Indices, those: Indices) -> bool:
+    tops, bottoms = np.array([pieces.box(these)[1::2], pieces.box(those)[1::2]]).T
+    overlap = bottoms.min() - tops.max()
+    return overlap > 0.25 * pieces.size or pieces.distance(these, those) < ENTANGLED * pieces.size

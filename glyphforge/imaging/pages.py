@@ -10,11 +10,12 @@ from PIL import Image
 from glyphforge import charset
 from glyphforge.glyph import Ink, is_ideograph
 from glyphforge.imaging.cuts import Cut, Reading, Skipped
-from glyphforge.imaging.ink import dark_ground
 from glyphforge.imaging.overlay import Mark, overlay
-from glyphforge.imaging.page_alignment import Alignment, align, find_runs
-from glyphforge.imaging.page_ink import Writing, find_writing
-from glyphforge.imaging.page_lines import Indices, Numbers, Pieces, find_lines, shift, straightening
+from glyphforge.imaging.page_alignment import Alignment, align
+from glyphforge.imaging.page_ink import Writing, find_writing, is_rubbing
+from glyphforge.imaging.page_lines import find_lines, shift, straightening
+from glyphforge.imaging.page_pieces import Indices, Numbers, Pieces
+from glyphforge.imaging.page_runs import find_runs
 from glyphforge.imaging.page_verdicts import Verdict, judge
 
 LINE_NAMES = {"columns": "column", "rows": "row"}
@@ -61,8 +62,8 @@ def read_page(image: Image.Image, transcription: str, origin: str, layout: str =
 def _attempts(image: Image.Image, lines: list[str], layout: str) -> Iterator[Attempt]:
     """The likeliest first: then the page on its side or upside down, then the other tone as the ink."""
     rgb = np.asarray(image.convert("RGB"))
-    is_rubbing = dark_ground(rgb) > 0.5
-    for light in is_rubbing, not is_rubbing:
+    likely = is_rubbing(rgb)
+    for light in likely, not likely:
         if writing := find_writing(rgb, sum(map(len, lines)), light):
             for turns in 0, 1, 3, 2:
                 for name in LINE_NAMES if layout == "auto" else [layout]:
@@ -74,11 +75,11 @@ def _attempt(writing: Writing, texts: list[str], layout: str, page_turns: int) -
     turning = _turning(writing.ink.shape, page_turns - turns)
     straight, shape = straightening(np.ascontiguousarray(np.rot90(writing.ink, page_turns - turns)), size)
     pieces, lines = find_lines(np.asarray(cv2.warpPerspective(writing.ink, straight @ turning, shape)), size)
-    runs = [find_runs(pieces, line.pieces, size, turns) for line in lines]
+    runs = [find_runs(pieces, line.pieces, turns) for line in lines]
     alignments = [[align(line_runs, text) for line_runs in runs] for text in texts]
     verdicts = [Verdict([], "it was not found on the page")] * len(texts)
     for text, line in _paired(alignments):
-        verdicts[text] = judge(pieces, lines[line], runs[line], alignments[text][line], texts[text], size, turns)
+        verdicts[text] = judge(pieces, lines[line], runs[line], alignments[text][line], texts[text])
     scaling = _scaling(np.divide(writing.ink.shape, writing.full.shape)[::-1])
     return Attempt(writing, layout, straight @ turning @ scaling, pieces, verdicts)
 
