@@ -13,14 +13,15 @@ from glyphforge.errors import GlyphforgeError, UsageError
 from glyphforge.report import Report
 
 if TYPE_CHECKING:
-    from glyphforge.api import (
-        build, charsets, check, evaluate, generate, init, install, prepare, pretrain, proof, run, status, template,
-        train, uninstall, vectorize,
+    from glyphforge.api import (  # noqa: I001
+        accept, build, charsets, check, evaluate, generate, init, install, prepare, pretrain, proof, replace, revert,
+        run, sample, status, template, train, uninstall, vectorize,
     )  # fmt: skip
 
 __all__ = [
-    "GlyphforgeError", "Report", "UsageError", "build", "charsets", "check", "evaluate", "generate", "init", "install",
-    "prepare", "pretrain", "proof", "run", "status", "template", "train", "uninstall", "vectorize",
+    "GlyphforgeError", "Report", "UsageError", "accept", "build", "charsets", "check", "evaluate", "generate", "init",
+    "install", "prepare", "pretrain", "proof", "replace", "revert", "run", "sample", "status", "template", "train",
+    "uninstall", "vectorize",
 ]  # fmt: skip
 
 

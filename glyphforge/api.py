@@ -1,8 +1,8 @@
 """The Python API. Each function does what the command of its name does, and takes its options as keywords."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +119,40 @@ def run(recipe: str | Path = recipes.LOCAL, **options: Any) -> Report:
     )
 
 
+def accept(chars: str, **options: Any) -> Report:
+    """Keep generated glyphs as they are: unflagged, and never drawn again."""
+    from glyphforge.stages import choose
+
+    return choose.accept(open_style(options)[0], chars).report
+
+
+def replace(char: str, image: str | Path, **options: Any) -> Report:
+    """Put a picture of your own in a glyph's place."""
+    from glyphforge.stages import choose
+
+    if not Path(image).is_file():
+        raise UsageError(f"{image} is not a file. Check its path.")
+    return choose.upload(open_style(options)[0], char, Path(image).read_bytes(), str(image)).report
+
+
+def revert(chars: str, **options: Any) -> Report:
+    """Set your edits of these characters aside."""
+    from glyphforge.stages import choose
+
+    return choose.revert(open_style(options)[0], chars).report
+
+
+def sample(which: str | Path, label: str | None = None, **options: Any) -> Report:
+    """Decide about a sample, given by its file or character: a `label`, or `exclude`, `keep`, `prefer` or `reset`."""
+    from glyphforge.stages import choose
+
+    decisions = [key for key in ("exclude", "keep", "prefer", "reset") if options.pop(key, False)]
+    decisions += [] if label is None else ["label"]
+    if len(decisions) != 1:
+        raise UsageError("Give exactly one of --label, --exclude, --keep, --prefer and --reset.")
+    return choose.decide(open_style(options)[0], str(which), decisions[0], label or "").report
+
+
 def install(**options: Any) -> Report:
     """Install the built font for this user."""
     return through(["install"], *open_style(options))
@@ -141,7 +175,7 @@ def status(**options: Any) -> Report:
         return Report({"styles": []}, [f"{settings.output_dir} holds no style yet. Try `glyphforge run demo`."])
     reports = [status.run(*open_style(options | {"name": name})) for name in names]
     facts = (reports[0].facts if len(names) == 1 else {}) | {"styles": [report.facts for report in reports]}
-    return replace(sum(reports, Report()), facts=facts)
+    return dataclasses.replace(sum(reports, Report()), facts=facts)
 
 
 def evaluate(**options: Any) -> Report:

@@ -1,23 +1,25 @@
 """The user's decisions about samples and glyphs. They live in `choices.json` and `edits/`, and outlive every rerun."""
 
 from dataclasses import asdict, dataclass, field
+from typing import Annotated
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import StringConstraints, TypeAdapter, ValidationError
 
 from glyphforge import storage
 from glyphforge.errors import GlyphforgeError
 from glyphforge.workspace import FORMAT, Workspace, read_manifest
 
 FILE = "choices.json"
+Character = Annotated[str, StringConstraints(min_length=1, max_length=1)]
 
 
 @dataclass
 class Choices:
     """Samples are known by their file's name in `samples/`."""
 
-    labels: dict[str, str] = field(default_factory=dict)  # sample -> the character that it really is
+    labels: dict[str, Character] = field(default_factory=dict)  # sample -> the character that it really is
     samples: dict[str, bool] = field(default_factory=dict)  # sample -> kept despite the check, or excluded
-    preferred: dict[str, str] = field(default_factory=dict)  # character -> its default sample
+    preferred: dict[Character, str] = field(default_factory=dict)  # character -> its default sample
 
     @classmethod
     def read(cls, workspace: Workspace) -> "Choices":

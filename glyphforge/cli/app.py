@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import glyphforge
+from glyphforge.cli import choices
 from glyphforge.cli.commands import STYLE, command
 from glyphforge.report import Report
 
@@ -65,6 +66,9 @@ def build(**options: Any) -> Report:
 def proof(**options: Any) -> Report:
     """Set a specimen in the built font, as a picture and as a page."""
     return glyphforge.proof(**options)
+
+
+choices.register(app)
 
 
 @command(app, STYLE)

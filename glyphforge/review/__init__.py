@@ -1,0 +1,1 @@
+"""The local page for looking at a font and fixing its glyphs."""
