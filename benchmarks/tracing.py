@@ -1,4 +1,4 @@
-"""Compare the sub-pixel tracer with potrace's C library on glyphs whose true outlines are known.
+"""Compare the sub-pixel tracer with potrace's C library on glyphs whose true outlines are known. Needs pypotrace.
 
     python benchmarks/tracing.py NotoSerifCJK-Regular.ttc#2 LXGWWenKai-Regular.ttf NotoSansCJK-Regular.ttc#2 OTHER.ttf
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphforge.outlines.geometry import Points, kernel, step
+from glyphforge.outlines.geometry import Points, as_int, kernel, step
 
 MARGIN = 3  # pixels of paper that the picture must have on every side
 HALF = 128
@@ -20,7 +20,7 @@ def follow_edges(grey: NDArray[np.uint8], width: int) -> tuple[Points, NDArray[n
     above, below = grey[:-width], grey[width:]
     for index in range(below.size):
         starts[index] = (above[index] < HALF) & (below[index] >= HALF)
-        count += starts[index]
+        count += as_int(starts[index])
     for index in range(below.size, grey.size):
         starts[index] = 0
     points, ends = np.empty(2 * grey.size, np.complex128), np.empty(count, np.int64)
@@ -40,14 +40,14 @@ def follow_edges(grey: NDArray[np.uint8], width: int) -> tuple[Points, NDArray[n
                     if starts[at - width] == 0:
                         break
                     starts[at - width] = 0
-                ink, paper = np.int64(grey[at]), np.int64(grey[at + out])
-                next_ink, next_paper = np.int64(grey[at + ahead]), np.int64(grey[at + ahead + out])
-                last_ink, last_paper = np.int64(grey[at - ahead]), np.int64(grey[at - ahead + out])
+                ink, paper = as_int(grey[at]), as_int(grey[at + out])
+                next_ink, next_paper = as_int(grey[at + ahead]), as_int(grey[at + ahead + out])
+                last_ink, last_paper = as_int(grey[at - ahead]), as_int(grey[at - ahead + out])
                 across = 2 * (ink - paper) + next_ink - next_paper + last_ink - last_paper
                 along = 2 * (next_ink + next_paper - last_ink - last_paper)
                 # A crack that the edge crosses at a glancing angle says little about where the edge is.
                 if 2 * across >= abs(along) or across <= 0:
-                    depth = _depth(np.int64(grey[at - out]), ink, paper, np.int64(grey[at + 2 * out]))
+                    depth = _depth(as_int(grey[at - out]), ink, paper, as_int(grey[at + 2 * out]))
                     points[used] = complex(x + 0.5 + dy * depth, y + 0.5 - dx * depth)
                     used += 1
                     contrast, hard, cracks = contrast + ink - paper, hard + (ink - paper == 255), cracks + 1

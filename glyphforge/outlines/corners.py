@@ -80,7 +80,7 @@ def sharpened(points: Points, reach: int, deepest: float) -> tuple[Points, NDArr
 
 @step
 def _is_least(values: NDArray[np.float64], at: int, reach: int) -> bool:
-    for offset in range(1, reach + 1):  # noqa: SIM110 (numba has no generator expressions)
+    for offset in range(1, reach + 1):
         if values[at - offset] <= values[at] or values[at + offset] < values[at]:
             return False
     return True

@@ -3,18 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphforge.outlines.geometry import Curves, Points, area, arriving, cross, dot, kernel, leaving, step, unit
+from glyphforge.outlines.geometry import Curves, Points, area, arriving, cross, dot, leaving, step, unit
+from glyphforge.outlines.raster import flatten
 
 CLEARANCE = 0.4  # units: contours that come closer than this touch
 SHARPEST = 0.035  # radians: the sides of a sharper tip lie on one another
 
 
-@kernel
-def find_crossings(
-    curves: Curves, ends: NDArray[np.int64], points: Points, firsts: NDArray[np.int64]
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which segments meet another, and which begin a wrongly wound contour. `points` and `firsts` are `flatten`'s."""
-    count = len(curves)
+@step
+def find_crossings(curves: Curves, ends: NDArray[np.int64]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which segments meet another, and which begin a wrongly wound contour. Winding counts only if none meet."""
+    count, tangled = len(curves), False
+    points, firsts = flatten(curves, 1e9)
     boxes, following = np.empty((4, count)), np.empty(count, np.int64)
     crossing, backwards = np.empty(count, np.bool_), np.empty(count, np.bool_)
     for index in range(count):
@@ -23,14 +23,11 @@ def find_crossings(
         boxes[2, index], boxes[3, index] = min(a.imag, b.imag, c.imag, d.imag), max(a.imag, b.imag, c.imag, d.imag)
         following[index], crossing[index], backwards[index] = index + 1, False, False
     for contour in range(ends.size):
-        start, end = ends[contour - 1] if contour else 0, ends[contour]
-        following[end - 1] = start
-        nested = _is_nested(curves[start, 0], start, end, boxes, points, firsts)
-        backwards[start] = nested != (area(curves, start, end) < 0)
+        following[ends[contour] - 1] = ends[contour - 1] if contour else 0
     for one in range(count):
         left, right, bottom, top = boxes[0, one], boxes[1, one], boxes[2, one], boxes[3, one]
         if _doubles_back(curves, one, following[one], points, firsts):
-            crossing[one] = crossing[following[one]] = True
+            crossing[one] = crossing[following[one]] = tangled = True
         for other in range(one + 1, count):
             wide = min(right, boxes[1, other]) - max(left, boxes[0, other])
             tall = min(top, boxes[3, other]) - max(bottom, boxes[2, other])
@@ -40,7 +37,11 @@ def find_crossings(
             if joined and min(wide, tall) <= 0:
                 continue
             if _meet(points, firsts[one], firsts[one + 1], firsts[other], firsts[other + 1], joined):
-                crossing[one] = crossing[other] = True
+                crossing[one] = crossing[other] = tangled = True
+    for contour in range(0 if tangled else ends.size):
+        start, end = following[ends[contour] - 1], ends[contour]
+        nested = _is_nested(curves[start, 0], start, end, boxes, points, firsts)
+        backwards[start] = nested != (area(curves, start, end) < 0)
     return crossing, backwards
 
 

@@ -27,7 +27,7 @@ def guess_handles(samples: Points, along: Floats, start: int, end: int) -> tuple
 @step
 def fit_handles(
     samples: Points, along: Floats, times: Floats, start: int, end: int, first: complex, second: complex,
-    tolerance: float, may_turn: bool,
+    tolerance: float, may_turn: np.bool_,
 ) -> tuple[complex, complex, float]:  # fmt: skip
     """Improve two handles by Gauss-Newton steps on the distances along the normals. Also gives the worst distance.
 

@@ -15,10 +15,12 @@ from glyphforge.storage import digest
 Points = NDArray[np.complex128]
 Curves = NDArray[np.complex128]  # (count, 4)
 Function = TypeVar("Function", bound=Callable[..., Any])
+# In a kernel, int() leaves a byte unsigned, and a literal 0 has each step that it reaches compiled twice.
+as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"nnan", "ninf", "nsz", "contract"}}
 _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-_STEPS_DIGEST = digest(b"".join(source for source in _SOURCES if b"@step" in source))
+_STEPS_DIGEST = digest(b"".join(source for source in _SOURCES if b"@step" in source or b"@kernel" in source))
 
 
 def kernel(function: Function) -> Function:

@@ -31,7 +31,7 @@ class Outline:
         """What `draw` draws with a pen. Open paths are closed, and components are looked up in `glyph_set`."""
         pen = _SegmentPen(glyph_set)
         draw(pen)
-        return cls.from_contours(np.array(contour, np.float64) for contour in pen.contours)
+        return cls.from_contours(np.nan_to_num(np.array(contour, np.float64)) for contour in pen.contours)
 
     def __bool__(self) -> bool:
         return len(self.segments) > 0

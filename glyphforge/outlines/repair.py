@@ -19,7 +19,7 @@ SHAKES = 40
 
 def repair(outline: Outline) -> Outline:
     """The same ink under the non-zero rule, within a few units. A valid outline is returned as it is."""
-    if (outline.segments == outline.segments.round()).all() and not faults(outline).any():
+    if not outline or (outline.segments[0, 0, 0].is_integer() and not faults(outline).any()):
         return outline
     outline = Outline(outline.segments.clip(-FARTHEST, FARTHEST), outline.ends)
     if _area(outline) < 0:

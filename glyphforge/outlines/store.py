@@ -87,7 +87,7 @@ def read_outlines(workspace: Workspace) -> Store:
             records = map(Record, parts[0::3], parts[1::3], parts[2::3])
             return Store(dict(zip(keys, records, strict=True)), str(arrays["method"]))
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise GlyphforgeError(f"{path} is damaged. Delete it and run again.") from error
+        raise GlyphforgeError(f"{path} is damaged. Delete it and run `glyphforge vectorize`.") from error
 
 
 def write_outlines(workspace: Workspace, store: Store) -> None:

@@ -7,10 +7,13 @@ from glyphforge.glyph import Ink
 from glyphforge.outlines.contours import MARGIN, follow_edges
 from glyphforge.outlines.corners import sharpened, smoothed
 from glyphforge.outlines.fitting import fit_run
-from glyphforge.outlines.geometry import Curves, Points, cross, kernel, outline_of, unit
+from glyphforge.outlines.geometry import Curves, Points, as_int, cross, kernel, outline_of, unit
 from glyphforge.outlines.outline import Outline
 
 FINEST, COARSEST = 0.2, 0.6  # pixels: the range of the tolerance
+STAIRS = 0.14  # pixels: the noise of a 1-bit edge, which its long level steps hide from the median
+# Lumpy edges are traced more coarsely until they fit this budget, which bounds the size of a font.
+ALLOWANCE, POINTS_PER_SEGMENT = 120, 20
 
 
 def trace(ink: Ink) -> Outline:
@@ -19,13 +22,16 @@ def trace(ink: Ink) -> Outline:
     grey = np.zeros((height + 2 * MARGIN, width + 2 * MARGIN), np.uint8)
     grey[MARGIN:-MARGIN, MARGIN:-MARGIN] = ink
     points, ends, contrast, hard = follow_edges(grey.ravel(), grey.shape[1])
-    noise = max(_roughness(points), 0.14 * hard**4)
+    noise = max(_roughness(points), STAIRS * hard**4)
     tolerance = min(max(FINEST, 0.12 + 3 * noise), COARSEST)
     passes = 0 if noise < 0.02 else 1 if noise < 0.1 else 2
-    reach = 2 if contrast > 0.5 and not passes else 3
-    deepest = 0.75 if reach == 2 else 1.1
-    curves, ends = _fit_contours(points, ends, tolerance, passes, reach, deepest)
-    return outline_of(curves - complex(MARGIN, MARGIN), ends)
+    # Blur and smoothing round a corner over more points, and cut more off its tip.
+    reach, deepest = (2, 0.92) if contrast > 0.5 and not passes else (3, 1.1)
+    while True:
+        curves, curve_ends = _fit_contours(points, ends, tolerance, passes, reach, deepest)
+        if tolerance > 1.5 * COARSEST or len(curves) <= max(ALLOWANCE, len(points) / POINTS_PER_SEGMENT):
+            return outline_of(curves - complex(MARGIN, MARGIN), curve_ends)
+        tolerance *= 1.5
 
 
 @kernel
@@ -49,7 +55,7 @@ def _fit_contours(
     points: Points, ends: NDArray[np.int64], tolerance: float, passes: int, reach: int, deepest: float
 ) -> tuple[Curves, NDArray[np.int64]]:
     curves, curve_ends = np.empty((2 * points.size, 4), np.complex128), np.empty(ends.size, np.int64)
-    used, contours = np.int64(0), 0
+    used, contours = as_int(0), 0
     for index in range(ends.size):
         contour = points[ends[index - 1] if index else 0 : ends[index]]
         if contour.size < 5:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from glyphforge.outlines.geometry import (
     Curves,
     arriving,
+    as_int,
     boxed,
     cross,
     curves_of,
@@ -39,7 +40,7 @@ def tidied(outline: Outline) -> Outline:
 @kernel
 def _tidy(curves: Curves, ends: NDArray[np.int64]) -> tuple[Curves, NDArray[np.int64]]:
     result, result_ends = np.empty((MOST_PARTS * len(curves), 4), np.complex128), np.empty(ends.size, np.int64)
-    used, contours = np.int64(0), 0
+    used, contours = as_int(0), 0
     for contour in range(ends.size):
         start = used
         for index in range(ends[contour - 1] if contour else 0, ends[contour]):
@@ -109,21 +110,32 @@ def _round(curves: Curves, start: int, end: int) -> int:
         one -= stall(node, one, two, last)
         if bulge <= 0.3 * length(span) or (cross(chord, one - node) == 0 and cross(chord, two - node) == 0):
             one, two = node, last
-            if used > start and is_line(curves, used - 1):
-                before = node - curves[used - 1, 0]
-                if dot(before, chord) > 0 and abs(cross(before, chord)) < 0.72 * min(length(before), length(chord)):
-                    used -= 1
-                    node = one = curves[used, 0]
         put(curves, used, node, one, two, last)
         used, node = used + 1, last
-    return used
+        if used > start + 1 and _merge_lines(curves, used - 2, used - 1, used - 2):
+            used -= 1
+    return used - 1 if used > start + 2 and _merge_lines(curves, used - 1, start, start) else used
+
+
+@step
+def _merge_lines(curves: Curves, first: int, second: int, into: int) -> bool:
+    """If the two segments are one straight line, write it at `into`."""
+    start, node, end = curves[first, 0], curves[second, 0], curves[second, 3]
+    before, after = node - start, end - node
+    in_line = dot(before, after) > 0 and abs(cross(before, after)) < 0.72 * min(length(before), length(after))
+    if in_line and is_line(curves, first) and is_line(curves, second):
+        put(curves, into, start, start, end, end)
+        return True
+    return False
 
 
 @step
 def _not_stubby(handle: complex, drawn: complex, node: complex, other: complex) -> complex:
     """A tiny handle makes a hook, and rounding would swing it round."""
     least = min(SHORTEST_HANDLE, 0.3 * length(other - node))
-    return handle if length(handle - drawn) >= least else boxed(node + unit(handle - drawn) * least, node, other)
+    if length(handle - drawn) < least:
+        handle = boxed(node + unit(handle - drawn) * least, node, other)
+    return handle if length(handle - node) >= 0.4 * least else node + unit(other - node) * least
 
 
 @step

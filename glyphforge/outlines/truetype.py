@@ -1,5 +1,6 @@
 """Outlines as TrueType glyphs. The validator checks the very curves that are made here."""
 
+import struct
 from array import array
 
 import numpy as np
@@ -14,6 +15,7 @@ from glyphforge.outlines.geometry import (
     boxed,
     cross,
     curves_of,
+    dot,
     is_line,
     kernel,
     leaving,
@@ -31,9 +33,20 @@ TOLERANCE = 0.75  # units between a cubic and its quadratics
 MOST_PIECES = 8
 
 
+class _WholeGlyph(Glyph):
+    """Hands fontTools' encoder its deltas ready made. Working them out point by point takes longer than tracing."""
+
+    def compileCoordinates(self, **options: bool) -> bytes:
+        points = np.frombuffer(self.coordinates.array).astype(np.int64).reshape(-1, 2)
+        deltas = [points[0].tolist(), *(points[1:] - points[:-1]).tolist()]
+        code = self.program.getBytecode()
+        head = struct.pack(f">{self.numberOfContours + 1}H", *self.endPtsOfContours, len(code))
+        return b"".join([head, code, *self.compileDeltasGreedy(self.flags, deltas)])
+
+
 def to_glyph(outline: Outline) -> Glyph:
     """A valid outline as a clockwise, quadratic glyph with its bounds set."""
-    glyph = Glyph()
+    glyph = _WholeGlyph()
     glyph.numberOfContours = len(outline.ends)
     if outline:
         points, on_curve, ends = _truetype_points(curves_of(outline), outline.ends)
@@ -65,7 +78,7 @@ def _truetype_points(curves: Curves, ends: NDArray[np.int64]) -> tuple[Points, N
     return points[:used], on_curve[:used], point_ends
 
 
-@kernel
+@step
 def as_quadratics(curves: Curves, ends: NDArray[np.int64]) -> tuple[Curves, NDArray[np.int64], NDArray[np.int64]]:
     """The curves of the TrueType glyph, written as cubics; their contours' ends; and the segment each came from."""
     most = MOST_PIECES * len(curves)
@@ -86,22 +99,19 @@ def as_quadratics(curves: Curves, ends: NDArray[np.int64]) -> tuple[Curves, NDAr
 
 @step
 def _controls(curves: Curves, index: int, controls: Points) -> int:
-    """Write the whole-numbered off-curve points for one segment, and return how many there are."""
+    """Write the whole-numbered off-curve points for one segment, and return how many there are.
+
+    One that is a single unit from an end would make a hook, so it is left out.
+    """
     if is_line(curves, index):
         return 0
     a, b, c, d = curves[index, 0], curves[index, 1], curves[index, 2], curves[index, 3]
     before, after = leaving(curves, index), arriving(curves, index)
     meeting = a + before * (cross(d - a, after) / (cross(before, after) + 1e-9))
-    if length(boxed(meeting, a, d) - meeting) < 0.5:
-        miss, t = (a + d) * 0.25 + meeting * 0.5, 0.5
-        for _ in range(3):
-            velocity = velocity_at(a, b, c, d, t)
-            t = min(
-                max(t + cross(miss - point_at(a, b, c, d, t), velocity * 1j) / (length(velocity) ** 2 + 1e-9), 0), 1
-            )
-        if abs(cross(unit(velocity_at(a, b, c, d, t)), miss - point_at(a, b, c, d, t))) < 0.6 * TOLERANCE:
-            controls[0] = rounded(boxed(meeting, a, d))
-            return int(controls[0] != a and controls[0] != d)
+    inside = length(boxed(meeting, a, d) - meeting) < 0.5
+    if inside and _distance(a, b, c, d, (a + d) * 0.25 + meeting * 0.5) < 0.6 * TOLERANCE:
+        controls[0] = rounded(boxed(meeting, a, d))
+        return int(min(length(controls[0] - a), length(controls[0] - d)) > 1)
     # The error falls with the cube of the count. What lies along the curve only changes its speed.
     wobble = d - a + (b - c) * 3.0
     sideways = max(abs(cross(unit(before), wobble)), abs(cross(unit(after), wobble)))
@@ -113,6 +123,17 @@ def _controls(curves: Curves, index: int, controls: Points) -> int:
         forwards = point_at(a, b, c, d, near) + velocity_at(a, b, c, d, near) * reach
         backwards = point_at(a, b, c, d, far) - velocity_at(a, b, c, d, far) * reach
         control = boxed(rounded(forwards + (backwards - forwards) * (piece / (count - 1))), last, d)
-        if control != last and control != d:
+        if control != last and min(length(control - a), length(control - d)) > 1:
             controls[used], used, last = control, used + 1, control
     return used
+
+
+@step
+def _distance(a: complex, b: complex, c: complex, d: complex, point: complex) -> float:
+    """From a cubic to a point near its middle."""
+    t = 0.5
+    for _ in range(3):
+        velocity = velocity_at(a, b, c, d, t)
+        t += dot(point - point_at(a, b, c, d, t), velocity) / (dot(velocity, velocity) + 1e-9)
+        t = min(max(t, 0.0), 1.0)
+    return length(point - point_at(a, b, c, d, t))

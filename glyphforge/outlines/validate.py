@@ -21,16 +21,16 @@ from glyphforge.outlines.geometry import (
     unit,
 )
 from glyphforge.outlines.outline import Outline
-from glyphforge.outlines.raster import flatten
 from glyphforge.outlines.truetype import as_quadratics
 
 SMALLEST_AREA = 80  # square units; the dot of a fine pen has about 200
 FARTHEST = 16_000  # units from the origin, so that any two points are within a font's 16 bits of each other
 
-OPEN, FRACTION, EMPTY, EXTREMUM, KINK, SPECK, CROSSING, BACKWARDS, TRUETYPE = (1 << bit for bit in range(9))
+OPEN, RANGE, FRACTION, EMPTY, EXTREMUM, KINK, SPECK, CROSSING, BACKWARDS, TRUETYPE = (1 << bit for bit in range(10))
 RULES = {
     OPEN: "the contour is not closed",
-    FRACTION: "a coordinate is not a whole number within range",
+    RANGE: f"a point is over {FARTHEST:,} units from the origin",
+    FRACTION: "a coordinate is not a whole number",
     EMPTY: "a segment has no length",
     EXTREMUM: "an extremum has no point",
     KINK: "a smooth join has a kink",
@@ -53,18 +53,29 @@ def violations(outline: Outline) -> list[str]:
 
 def faults(outline: Outline) -> NDArray[np.int64]:
     """For each segment, the sum of the rules that it breaks."""
-    if not np.abs(outline.segments).max(initial=0) <= FARTHEST:
-        return np.full(len(outline.segments), FRACTION)
-    curves, ends = curves_of(outline), outline.ends
+    return _faults(curves_of(outline), outline.ends)
+
+
+@kernel
+def _faults(curves: Curves, ends: NDArray[np.int64]) -> NDArray[np.int64]:
     found = _local_faults(curves, ends)
-    crossing, backwards = find_crossings(curves, ends, *flatten(curves, 1e9))
-    if crossing.any():
-        return found | crossing * CROSSING  # winding has no meaning yet
-    found[backwards] |= BACKWARDS
+    for fault in found:
+        if fault & RANGE:
+            return found
+    crossing, backwards = find_crossings(curves, ends)
     pieces, piece_ends, parents = as_quadratics(curves, ends)
-    crossing, _ = find_crossings(pieces, piece_ends, *flatten(pieces, 1e9))
-    found[parents[crossing]] |= TRUETYPE
+    crossing_pieces, _ = find_crossings(pieces, piece_ends)
+    for index in range(found.size):
+        found[index] |= CROSSING * crossing[index] + BACKWARDS * backwards[index]
+    for piece in range(parents.size):
+        if crossing_pieces[piece] and not crossing[parents[piece]]:
+            found[parents[piece]] |= TRUETYPE
     return found
+
+
+@step
+def _extent(point: complex) -> float:
+    return max(abs(point.real), abs(point.imag))
 
 
 @step
@@ -96,7 +107,7 @@ def kink_tangent(curves: Curves, previous: int, index: int) -> complex:
     return tangent if max(abs(cross(tangent, before)), abs(cross(tangent, after))) <= 3 else 0j
 
 
-@kernel
+@step
 def _local_faults(curves: Curves, ends: NDArray[np.int64]) -> NDArray[np.int64]:
     found, start = np.empty(len(curves), np.int64), 0
     for end in ends:
@@ -106,6 +117,7 @@ def _local_faults(curves: Curves, ends: NDArray[np.int64]) -> NDArray[np.int64]:
             a, b, c, d = curves[index, 0], curves[index, 1], curves[index, 2], curves[index, 3]
             found[index] = (
                 OPEN * (curves[previous, 3] != a)
+                + RANGE * (max(_extent(a), _extent(b), _extent(c)) > FARTHEST)
                 + FRACTION * ((rounded(a) != a) | (rounded(b) != b) | (rounded(c) != c))
                 + EMPTY * (a == d)
                 + EXTREMUM * ((boxed(b, a, d) != b) | (boxed(c, a, d) != c) | (stall(a, b, c, d) != 0))

@@ -5,13 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from glyphforge import progress, storage
 from glyphforge.config import Settings
+from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import origin_in_frame, read_png
 from glyphforge.lineup import Entry, read_lineup
 from glyphforge.outlines.store import Record, Store, key, read_outlines, store_path, write_outlines
 from glyphforge.report import Report, listed
 from glyphforge.workspace import Workspace, read_manifest, write_manifest
 
-REVISION = 1  # raise it when the same picture gives another outline
+REVISION = 2  # raise it when the same picture gives another outline
 BATCH = 16
 
 
@@ -25,8 +26,7 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     if manifest.get("fingerprint") == fingerprint and manifest.get("store") == _size(workspace):
         return _report(manifest["facts"])
 
-    before = read_outlines(workspace)
-    records = before.records if before.method == method else {}
+    records = _reusable(workspace, method)
     records |= _trace_all([entry for name, entry in entries.items() if name not in records], settings.tracer)
     store = Store({name: records[name] for name in entries}, method)
     blank = [entry.char for name, entry in keyed if not store.compiled(name)]
@@ -43,9 +43,17 @@ def _size(workspace: Workspace) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
+def _reusable(workspace: Workspace, method: str) -> dict[str, Record]:
+    try:
+        before = read_outlines(workspace)
+    except GlyphforgeError:
+        return {}  # a damaged store holds nothing that the pictures do not
+    return before.records if before.method == method else {}
+
+
 def _trace_all(entries: list[Entry], tracer: str) -> dict[str, Record]:
     if not entries:
-        return {}
+        return {}  # without loading numba
     from glyphforge.imaging.denoise import denoise
     from glyphforge.outlines.repair import repair
     from glyphforge.outlines.tracers import find_tracer, in_font_units
