@@ -27,7 +27,7 @@ from glyphforge.imaging.sheets import read_sheet
 from glyphforge.stages import template
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from simulated import BLACK, BLUE, PENCIL, Camera, Style, agreement, filled, photographed, written_page
+from simulated import BLACK, BLUE, PENCIL, Camera, Style, agreement, filled, identity, photographed, written_page
 
 WHOLE = 0.8  # the agreement with the truth from which a cut counts as whole
 ALTERATIONS = {
@@ -69,8 +69,9 @@ def tally(cuts: list, truth: list[tuple[str, np.ndarray]]) -> Counter:
     counts = Counter({"characters": len(truth), "whole": 0, "flawed": 0, "wrong label": 0})
     for cut in cuts:
         if own := [agreement(cut.ink, ink) for char, ink in truth if char == cut.char]:
-            is_wrong = max(own) < WHOLE and any(agreement(cut.ink, ink) > max(own) + 0.1 for _, ink in truth)
-            counts["wrong label" if is_wrong else "whole" if max(own) >= WHOLE else "flawed"] += 1
+            is_whole = max(own) >= WHOLE
+            is_right = is_whole or max(truth, key=lambda known: identity(known[1]) @ identity(cut.ink))[0] == cut.char
+            counts["whole" if is_whole else "flawed" if is_right else "wrong label"] += 1
     return counts
 
 

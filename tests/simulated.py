@@ -78,6 +78,16 @@ def _seen_places(paper, picture, camera, random):
     return cv2.resize((hit[..., :2] * max(paper) + np.array(paper) / 2).astype(np.float32), picture)
 
 
+def identity(ink):
+    """A unit vector by which glyphs are told apart. Unlike `agreement`, a speck does not throw it."""
+    moments = cv2.moments(ink)
+    x, y, across, down = (moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu02"))
+    zoom = 28 / np.sqrt([across, down])
+    framed = cv2.warpAffine(ink, np.column_stack([np.diag(zoom), 64 - zoom * (x, y)]), (128, 128))
+    vector = cv2.GaussianBlur(framed.astype(np.float32), None, 3)[::4, ::4].ravel()
+    return (vector - vector.mean()) / (vector.std() * 32)
+
+
 def agreement(cut, truth):
     """The correlation of two inks, each cropped to its bounds: near 1 only for the same glyph, whole and alone."""
     pair = []

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from glyphforge.glyph import Ink
 from glyphforge.imaging.ink import Pixels, soft_ink
-from glyphforge.imaging.page_rules import Mask, find_rules
+from glyphforge.imaging.page_rules import DARK, Mask, without_rules
 
-FAINT, SOLID, DARK = 40, 100, 200  # of 255
+PALEST = 150  # the palest writing that is lifted to full ink
 WORKING_SIZE = 72  # pixels to a character
 WORKING_PIXELS = 3e6
 
@@ -35,12 +35,13 @@ def find_writing(rgb: Pixels, characters: int, light: bool) -> Writing | None:
     room = (rgb.shape[0] * rgb.shape[1] / characters) ** 0.5
     full = soft_ink(rgb, 0.35 * room, light)
     scale = min(1.0, 2 * WORKING_SIZE / room, (WORKING_PIXELS / full.size) ** 0.5)
-    size = _character_size(_unruled(_scaled(full, scale), 0.6 * room * scale), characters) / scale
+    size = _character_size(without_rules(_scaled(full, scale), 0.6 * room * scale), characters) / scale
     if size < 8:
         return None
     scale = min(2.0, WORKING_SIZE / size, (2 * WORKING_PIXELS / full.size) ** 0.5)
-    ink, size = _scaled(full, scale), size * scale
-    solid = _unruled(ink, size)
+    size *= scale
+    ink = _evened(_scaled(full, scale), size)
+    solid = without_rules(ink, size)
     solid &= ~_printed_codes(solid, ink, size)
     solid = _without_specks(solid, ink, size)
     if not solid.any():
@@ -53,8 +54,12 @@ def _scaled(ink: Ink, scale: float) -> Ink:
     return np.asarray(cv2.resize(ink, size, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR))
 
 
-def _unruled(ink: Ink, size: float) -> Mask:
-    return (ink > SOLID) & ~find_rules((ink > FAINT).view(np.uint8), size)
+def _evened(ink: Ink, size: float) -> Ink:
+    """Writing that is pale over a whole area, as in a shadow on a rubbing, becomes as dark as the rest."""
+    step = max(1, round(size / 4))
+    darkest = cv2.dilate(cv2.dilate(ink, np.ones((step, step)))[::step, ::step], np.ones((15, 15)))
+    tone = cv2.resize(cv2.blur(np.maximum(darkest, PALEST), (5, 5)), ink.shape[::-1])
+    return np.asarray(cv2.divide(ink, tone, scale=255))
 
 
 def _character_size(solid: Mask, characters: int) -> float:
@@ -103,5 +108,7 @@ def _without_specks(solid: Mask, ink: Ink, size: float) -> Mask:
     stroke, tone = _stroke_width(large.view(np.uint8)), np.percentile(ink[large], 60)
     dark = np.bincount(pieces[inked & (ink >= 0.85 * tone)], minlength=count)
     kept = (areas > 0.5 * stroke**2) & (dark > 0.08 * areas)
-    kept &= (stats[:, 2:4].max(1) < 2 * size) | (stats[:, 2:4].min(1) > 0.5 * size)  # a frame, or the paper's edge
+    is_at_rim = ((stats[:, :2] == 0) | (stats[:, :2] + stats[:, 2:4] == solid.shape[::-1])).any(1)
+    is_strip = (stats[:, 2:4].max(1) > 2 * size) & (stats[:, 2:4].min(1) < size * np.where(is_at_rim, 0.8, 0.5))
+    kept &= ~is_strip  # a frame, or the paper's edge
     return kept[pieces].view(np.uint8)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphforge.glyph import Ink
-from glyphforge.imaging.page_ink import SOLID
+from glyphforge.imaging.page_rules import SOLID
 
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.intp]

@@ -6,12 +6,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from glyphforge.glyph import Ink
+
 Mask = NDArray[np.uint8]  # 0 or 1
 
+FAINT, SOLID, DARK = 40, 100, 200  # levels of ink
 SEARCH_SIZE = 36  # pixels to a character
 CLEARANCE = 3  # pixels from a rule's middle to clear paper, at that size
 MOST_LINES = 1200
-FINE_GRID = 4  # lengths of rule in the area of a character, from which they run through the characters
+GRID = 4.5  # lengths of rule in a character's area, from which the rules run through the characters
 
 
 @dataclass(frozen=True)
@@ -24,22 +27,36 @@ class Kind:
 KINDS = Kind(2.4, 0.03, 0.6), Kind(3.4, 0.03, 0.3), Kind(4.2, 0.14, 0.4)
 
 
-def find_rules(inked: Mask, size: float) -> Mask:
-    """The pixels to erase. `size` is a character's, in pixels."""
-    shrink = max(1.0, size / SEARCH_SIZE)
-    shape = [max(1, round(length / shrink)) for length in inked.shape[::-1]]
-    small = (cv2.resize(inked * 255, shape, interpolation=cv2.INTER_AREA) > 50).view(np.uint8)
-    lines = _on_long_lines(small, size / shrink)
-    if not lines.any():
-        return np.zeros_like(inked)
-    band = np.asarray(cv2.resize(cv2.dilate(lines, _disc(1)), inked.shape[::-1]))
-    radius = _rule_radius(inked, band)
-    thick = cv2.morphologyEx(inked, cv2.MORPH_OPEN, _disc(radius))
-    is_fine_grid = np.count_nonzero(lines) > FINE_GRID * _written_area(small) * shrink / size
-    if is_fine_grid and np.count_nonzero(thick & ~band) > 0.8 * np.count_nonzero(inked & ~band):
-        return inked & ~thick  # under a brush, all that is thin is grid, even where it was not followed
-    crossing = cv2.morphologyEx(inked & ~band, cv2.MORPH_CLOSE, np.ones((2 * radius + int(2 * shrink) + 3,) * 2))
-    return band & ~thick & ~crossing
+def without_rules(ink: Ink, size: float) -> Mask:
+    """The solid ink that is left. `size` is a character's, in pixels."""
+    solid, shrink = (ink > SOLID).view(np.uint8), max(1.0, size / SEARCH_SIZE)
+    shape = [max(1, round(length / shrink)) for length in ink.shape[::-1]]
+    small = (cv2.resize((ink > FAINT) * np.uint8(255), shape, interpolation=cv2.INTER_AREA) > 50).view(np.uint8)
+    lines, bare = _on_long_lines(small, size / shrink)
+    band, bare = (np.asarray(cv2.resize(cv2.dilate(mask, _disc(1)), ink.shape[::-1])) for mask in (lines, bare))
+    if not (band & solid).any():
+        return solid
+    bare = bare & (ink > FAINT)
+    radius = max(1, int(_usual_crest(cv2.distanceTransform(solid, cv2.DIST_L2, 3), bare) + 0.7))
+    heavy = solid & _heavier_than_rules(ink, bare, radius)
+    is_grid = np.count_nonzero(lines) > GRID * _written_area(small) * shrink / size
+    strokes = solid & ~band & cv2.dilate(heavy, _disc(radius + 2))
+    if is_grid and np.count_nonzero(heavy & strokes) > 0.8 * np.count_nonzero(strokes):
+        return heavy  # under a brush, all that is light is grid, even where it could not be followed
+    crossing = cv2.morphologyEx(solid & ~band, cv2.MORPH_CLOSE, np.ones((2 * radius + int(2 * shrink) + 3,) * 2))
+    return solid & (~band | heavy | crossing)
+
+
+def _heavier_than_rules(ink: Ink, rules: Mask, radius: int) -> Mask:
+    """Blurring weighs width and darkness together."""
+    weight = cv2.GaussianBlur(ink, None, 0.6 + 0.7 * radius)
+    return np.asarray(cv2.dilate((weight > 1.3 * _usual_crest(weight, rules) + 15).view(np.uint8), _disc(1)))
+
+
+def _usual_crest(heights: NDArray, rules: Mask) -> float:
+    """The height along the middle of the rules."""
+    is_crest = (rules > 0) & (heights >= 0.93 * cv2.dilate(heights, np.ones((3, 3))))
+    return float(np.median(heights[is_crest])) if is_crest.any() else 1.0
 
 
 def _written_area(inked: Mask) -> float:
@@ -47,20 +64,16 @@ def _written_area(inked: Mask) -> float:
     return float(np.prod((high - low) / 0.9))
 
 
-def _rule_radius(inked: Mask, band: Mask) -> int:
-    """Of a disc that just fails to fit in a rule."""
-    depths = cv2.distanceTransform(inked, cv2.DIST_L2, 3)
-    crests = depths[(band > 0) & (depths > 0) & (depths >= cv2.dilate(depths, np.ones((3, 3))))]
-    return int(np.percentile(crests, 65) + 1.1) if len(crests) else 1
-
-
 def _disc(radius: int) -> Mask:
-    return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
+    return (np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) < radius + 0.5).view(np.uint8)
 
 
 def _on_long_lines(inked: Mask, size: float) -> Mask:
-    """Walk along each line that the Hough transform proposes, and keep the stretches that are rules."""
-    lines = np.zeros_like(inked)
+    """Walk along each line that the Hough transform proposes, and keep the stretches that are rules.
+
+    Returns two layers: the rules, and those of their parts that nothing touches.
+    """
+    lines = np.zeros((2, *inked.shape), np.uint8)
     thin = inked & ~cv2.morphologyEx(inked, cv2.MORPH_OPEN, _disc(CLEARANCE - 1))
     proposed = cv2.HoughLines(thin, 1, np.pi / 540, int(1.2 * size))
     if proposed is None or not len(proposed):
@@ -77,7 +90,8 @@ def _on_long_lines(inked: Mask, size: float) -> Mask:
     on = beside(-0.5) | beside(0.5)
     bare = on & ~beside(-CLEARANCE) & ~beside(CLEARANCE)
     ruled = np.any([_stretches(on, bare, kind, size) for kind in KINDS], 0)
-    lines[y[ruled].round().astype(int).clip(0, height - 1), x[ruled].round().astype(int).clip(0, width - 1)] = 1
+    for layer, chosen in zip(lines, (ruled, ruled & (bare > 0))):
+        layer[y[chosen].round().astype(int).clip(0, height - 1), x[chosen].round().astype(int).clip(0, width - 1)] = 1
     return lines
 
 

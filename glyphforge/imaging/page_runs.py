@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glyphforge.imaging.likeness import likeness_to_all, looks_of
-from glyphforge.imaging.page_ink import SOLID
+from glyphforge.imaging.page_rules import SOLID
 from glyphforge.imaging.page_pieces import Indices, Numbers, Pieces
 from glyphforge.imaging.shapes import Vectors
 
@@ -91,7 +91,7 @@ def _slightness(shares: Numbers) -> Numbers:
 def _waste(shares: Numbers, gaps: Numbers) -> Numbers:
     """The cost of taking each group for dirt: more for a large one, and for one close to other ink."""
     nearness = (1 - np.minimum(gaps[:-1], gaps[1:]) / 0.3).clip(0, 1)
-    return nearness * np.minimum(0.2, 2.5 * shares) + 0.6 * shares
+    return nearness * np.minimum(0.2, 2.5 * shares) + np.minimum(0.4, 0.6 * shares)
 
 
 def _passing(waste: Numbers, extras: Numbers) -> tuple[Numbers, NDArray[np.bool_]]:

@@ -12,7 +12,7 @@ from glyphforge.glyph import Ink, is_ideograph
 from glyphforge.imaging.cuts import Cut, Reading, Skipped
 from glyphforge.imaging.overlay import Mark, overlay
 from glyphforge.imaging.page_alignment import Alignment, align
-from glyphforge.imaging.page_ink import Writing, find_writing, is_rubbing
+from glyphforge.imaging.page_ink import PALEST, Writing, find_writing, is_rubbing
 from glyphforge.imaging.page_lines import find_lines, shift, straightening
 from glyphforge.imaging.page_pieces import Indices, Numbers, Pieces
 from glyphforge.imaging.page_runs import find_runs
@@ -140,5 +140,5 @@ def _cut_out(attempt: Attempt, chosen: Indices) -> Ink:
     size = [round(zoom * length) for length in own.shape[::-1]]
     to_cut = _scaling(np.divide(size, own.shape[::-1])) @ shift(-attempt.pieces.box(chosen)[:2]) @ attempt.to_lines
     ink = cv2.warpPerspective(writing.full, to_cut, size, flags=cv2.INTER_CUBIC)
-    ink = cv2.multiply(ink, cv2.resize((own > 0) * np.uint8(255), size), scale=1 / 255)
+    ink = cv2.multiply(ink, cv2.resize((own > 0) * np.uint8(255), size), scale=1 / max(PALEST, np.percentile(ink, 98)))
     return np.ascontiguousarray(np.rot90(ink, int(attempt.layout == "rows")))
