@@ -29,7 +29,7 @@ class Desk:
         self.undos: list[choose.Change] = []
         self.redos: list[choose.Change] = []
         self.is_rebuilding = False
-        self.rebuilt: dict[str, Any] = {}  # how the last rebuild ended
+        self.rebuilds: list[str] = []  # the error of each that has ended, if it had one
         self.writing, self.drawing, self.rendering = threading.Lock(), threading.Lock(), threading.Lock()
         self.studio: tuple[str, Studio] | None = None
         self.source: tuple[str, Rasteriser] | None = None
@@ -97,7 +97,7 @@ class Desk:
         """In the background: after retraining, it draws every glyph again."""
         with self.writing:
             self.refuse_while_rebuilding()
-            self.is_rebuilding, self.rebuilt = True, {}
+            self.is_rebuilding = True
         threading.Thread(target=self.rebuild, daemon=True).start()
 
     def rebuild(self) -> None:
@@ -106,9 +106,10 @@ class Desk:
                 text = self.characters_to_keep()
                 settings = replace(self.settings(), charset=(), text=text, redraw="")
                 stages = pipeline.span("generate" if text else "vectorize", "build")
-                self.rebuilt = {"summary": api.through(stages, self.workspace, settings).summary}
+                api.through(stages, self.workspace, settings)
+            self.rebuilds.append("")
         except Exception as error:  # whatever it is, only the page can tell the user
-            self.rebuilt = {"error": str(error)}
+            self.rebuilds.append(str(error) or repr(error))
         finally:
             self.is_rebuilding = False
 

@@ -29,21 +29,23 @@ def stamp(workspace: Workspace) -> str:
 def overview(workspace: Workspace, settings: Settings) -> dict[str, Any]:
     """Glyphs and samples come as rows under one header, since there may be 27,000 of each."""
     lineup, limit = read_lineup(workspace), audit.flag_limit(workspace)
+    manifest = read_manifest(workspace.glyphs)
+    drawn, glyphs_are_current = manifest.get("glyphs", {}), freshness.glyphs_are_current(workspace, settings)
     return {
         "name": workspace.name,
+        "generation": [manifest.get("fingerprint"), manifest.get("finished"), len(drawn)],
         "limit": limit,
         "region": settings.region or lineup.region,
         "source": storage.fingerprint(str(settings.source), settings.region or lineup.region),
         "hasModel": bool(read_manifest(workspace.model)),
-        "glyphsAreCurrent": freshness.glyphs_are_current(workspace, settings),
-        "font": font_of(workspace, settings),
-        "glyphs": [GLYPH_COLUMNS, *glyph_rows(workspace, lineup)],
+        "glyphsAreCurrent": glyphs_are_current,
+        "font": font_of(workspace, settings, glyphs_are_current),
+        "glyphs": [GLYPH_COLUMNS, *glyph_rows(workspace, lineup, drawn)],
         "samples": [SAMPLE_COLUMNS, *sample_rows(workspace, limit)],
     }
 
 
-def glyph_rows(workspace: Workspace, lineup: Lineup) -> Iterator[tuple[Any, ...]]:
-    drawn = read_manifest(workspace.glyphs).get("glyphs", {})
+def glyph_rows(workspace: Workspace, lineup: Lineup, drawn: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
     folders = {"generated": workspace.glyphs.name, "edited": workspace.edits.name}
     for char, entry in lineup.glyphs.items():
         picture = f"{folders.get(entry.origin, workspace.samples.name)}/{entry.image.name}?v={entry.digest}"
@@ -62,7 +64,7 @@ def sample_rows(workspace: Workspace, limit: float) -> Iterator[tuple[Any, ...]]
         yield sample.char, name, picture, origin, sample.doubt, problem, sample.kept, sample.reaches_font, relabelled
 
 
-def font_of(workspace: Workspace, settings: Settings) -> dict[str, Any] | None:
+def font_of(workspace: Workspace, settings: Settings, glyphs_are_current: bool) -> dict[str, Any] | None:
     try:
         shown = build.built_fonts(workspace, "ttf", "otf", "woff2")[-1]
     except GlyphforgeError:
@@ -73,7 +75,7 @@ def font_of(workspace: Workspace, settings: Settings) -> dict[str, Any] | None:
         "version": str(version),
         "characters": characters_in(shown, version),
         "downloads": downloads(workspace),
-        "isCurrent": freshness.glyphs_are_current(workspace, settings) and build.is_built(workspace, settings),
+        "isCurrent": glyphs_are_current and build.is_built(workspace, settings),
     }
 
 

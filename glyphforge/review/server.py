@@ -77,7 +77,7 @@ def pulse(desk: Desk, call: Call) -> dict[str, Any]:
     """What the page polls, to learn when to fetch the overview again."""
     return {
         "isRebuilding": desk.is_rebuilding,  # read first: once it is false, the rest is the rebuild's result
-        "rebuilt": desk.rebuilt,
+        "rebuilds": list(desk.rebuilds),
         "stamp": overview.stamp(desk.workspace),
         "isBusy": desk.is_busy(),
         "undos": len(desk.undos),
@@ -92,7 +92,10 @@ def earlier(desk: Desk, call: Call) -> list[str]:
 
 def draw(desk: Desk, call: Call) -> list[dict[str, Any]]:
     drawings = desk.candidates(choose.one_character(call["char"]), attempt=2 if call["attempt"] == "2" else 1)
-    return [{"png": base64.b64encode(drawing.png).decode(), **vars(drawing.finding)} for drawing in drawings]
+    return [
+        {"png": base64.b64encode(drawing.png).decode(), "digest": storage.digest(drawing.png), **vars(drawing.finding)}
+        for drawing in drawings
+    ]
 
 
 def step(desk: Desk, back: bool) -> dict[str, list[str]]:
@@ -156,6 +159,10 @@ def application(desk: Desk) -> ASGIApp:
     return guarded(Starlette(routes=routes))
 
 
+def server_for(desk: Desk) -> uvicorn.Server:
+    return uvicorn.Server(uvicorn.Config(application(desk), log_level="warning", lifespan="off", ws="none"))
+
+
 def listening(port: int) -> socket.socket:
     try:
         listener = socket.create_server((HOST, port))
@@ -173,5 +180,4 @@ def serve(options: dict[str, Any], announce: Callable[[str], None], browse: bool
         announce(url)
         if browse:  # in a thread, since opening a text browser blocks
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        config = uvicorn.Config(application(desk), log_level="warning", lifespan="off", ws="none", access_log=False)
-        uvicorn.Server(config).run([listener])
+        server_for(desk).run([listener])

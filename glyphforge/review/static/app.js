@@ -10,7 +10,8 @@ import { switchLanguage, translatePage, word } from "./words.js";
 const POLL_MS = 2000;
 const REBUILD_POLL_MS = 200;
 
-let awaitsRebuild = false;
+let rebuildTimer;
+let rebuildsSeen = Infinity;
 
 function notice() {
   if (state.isOffline) return word("offline");
@@ -45,14 +46,13 @@ function showStyle() {
 }
 
 function followRebuild() {
-  if (state.pulse.isRebuilding && !state.isOffline) {
-    awaitsRebuild = true;
-    setTimeout(sync, REBUILD_POLL_MS);
-  } else if (awaitsRebuild && !state.isOffline) {
-    awaitsRebuild = false;
-    const { error } = state.pulse.rebuilt;
-    toast(error ?? word("rebuilt"), Boolean(error));
-  }
+  const { isRebuilding, rebuilds } = state.pulse;
+  clearTimeout(rebuildTimer);
+  if (isRebuilding && !state.isOffline) rebuildTimer = setTimeout(sync, REBUILD_POLL_MS);
+  if (isRebuilding || !rebuilds) return;
+  const error = rebuilds.at(-1);
+  if (rebuilds.length > rebuildsSeen) toast(error || word("rebuilt"), Boolean(error));
+  rebuildsSeen = rebuilds.length;
 }
 
 async function step(direction) {
@@ -68,7 +68,7 @@ function translate() {
 
 $("undo").onclick = () => step("undo");
 $("redo").onclick = () => step("redo");
-$("rebuild").onclick = async () => (awaitsRebuild = (await choose("rebuild")) !== undefined);
+$("rebuild").onclick = () => choose("rebuild");
 $("language").onclick = () => {
   switchLanguage();
   translate();

@@ -25,6 +25,7 @@ export function widen(by) {
 /** What is being painted, or is not saved yet, is newer than anything that the server can send. */
 export async function show(char, url) {
   if (char === shown.char && (url === shown.url || stroke || state.unsaved)) return;
+  stroke = null;
   const mine = (shown = { char, url, isLoaded: shown.isLoaded && char === shown.char });
   const image = url && Object.assign(new Image(), { src: url });
   const isUsable = await image?.decode().then(() => true, () => false);
@@ -59,10 +60,10 @@ canvas.onpointerdown = (event) => {
 };
 canvas.onpointermove = (event) => {
   position($("nib"), pointOf(event));
-  if (stroke && shown.isLoaded) extend(event);
+  if (stroke) extend(event);
 };
 canvas.onlostpointercapture = () => {
-  if (stroke && shown.isLoaded) choose("place", { char: shown.char }, new Promise((done) => canvas.toBlob(done)));
+  if (stroke) choose("place", { char: shown.char }, new Promise((done) => canvas.toBlob(done)));
   stroke = null;
 };
 onPress($("tools"), arm);

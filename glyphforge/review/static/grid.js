@@ -32,6 +32,7 @@ const FILTERS = {
 let filter = "all";
 let keys = []; // in the order shown
 let tiles = new Map(); // by key
+let generation;
 let columns = 1;
 let lastTop = 0;
 let settling;
@@ -61,8 +62,10 @@ function rearrange() {
   redraw();
 }
 
-/** A glyph stays where it is once fixed, so that nothing moves under the pointer. */
+/** A glyph stays where it is once fixed, so that nothing moves under the pointer. New glyphs are sorted in. */
 function refresh() {
+  if (generation !== String(state.overview.generation)) keys = [];
+  generation = String(state.overview.generation);
   keys = [...new Set([...keys.filter((key) => items().has(key)), ...matching()])];
   redraw();
   if (state.key === null && keys.length) select(state.view, keys[0]);
@@ -136,7 +139,7 @@ function reveal() {
 export function move(across, down = 0) {
   const at = keys.indexOf(state.key);
   const key = keys[at < 0 ? 0 : Math.min(at + across + down * columns, keys.length - 1)];
-  if (key !== undefined) select(state.view, key);
+  select(state.view, key ?? state.key);
 }
 
 export function showView(view) {

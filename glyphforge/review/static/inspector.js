@@ -3,7 +3,7 @@
 import { $, element, face, onPress, position, press, toast } from "./dom.js";
 import * as easel from "./easel.js";
 import { move } from "./grid.js";
-import { choose, emit, isLocked, on, pictureOf, request, sourceOf, state } from "./store.js";
+import { choose, isLocked, on, pictureOf, request, sourceOf, state } from "./store.js";
 import { word } from "./words.js";
 
 const CANDIDATES = 6;
@@ -60,14 +60,16 @@ function enable() {
   for (const button of $("inspector").querySelectorAll("button")) button.disabled = isLocked() || idle.get(button);
 }
 
-function showGlyph({ char }) {
+function showGlyph({ char, picture }) {
   $("drawing").hidden = !state.overview.hasModel || !/\p{Ideographic}/u.test(char);
   const cards = Array.from({ length: CANDIDATES }, (_, at) => {
     const candidate = candidates.get(char)?.[at];
     if (!candidate) return element("span", { className: "card empty" });
-    const picture = face(`data:image/png;base64,${candidate.png}`, candidate.doubt > state.overview.limit && candidate.place);
+    const place = candidate.doubt > state.overview.limit && candidate.place;
+    const ariaCurrent = picture?.endsWith(candidate.digest);
     const png = Uint8Array.from(atob(candidate.png), (byte) => byte.charCodeAt(0));
-    return card(picture, () => choose("place", { char }, png), {}, at + 1);
+    const pick = () => choose("place", { char }, png);
+    return card(face(`data:image/png;base64,${candidate.png}`, place), pick, { ariaCurrent }, at + 1);
   });
   $("candidates").replaceChildren(...cards);
   $("candidates").classList.toggle("waiting", beingDrawn.has(char));
@@ -113,7 +115,6 @@ function accept() {
   choose("accept", { char: state.key });
   Object.assign(selected(), { origin: "edited", status: "edited", isDoubtful: false });
   move(1);
-  emit("overview");
 }
 
 async function draw() {

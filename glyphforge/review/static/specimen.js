@@ -16,7 +16,7 @@ async function loadFont() {
   loaded.version = font.version;
   const data = await (await fetch(`/fonts/${encodeURIComponent(font.file)}`)).arrayBuffer();
   const face = await new FontFace("Specimen", data).load();
-  document.fonts.delete(loaded.face);
+  document.fonts.clear();
   document.fonts.add(face);
   loaded = { version: font.version, face, characters: new Set(font.characters) };
 }

@@ -107,5 +107,5 @@ function takeIn(overview) {
 function statusOf(sample) {
   if (sample.kept !== null) return sample.kept ? "kept" : "excluded";
   if (sample.problem) return sample.used ? "doubtful" : "rejected";
-  return sample.relabelled ? "relabelled" : "sample";
+  return sample.relabelled ? "relabelled" : "used";
 }

@@ -34,7 +34,7 @@ const WORDS = {
 
   glyphs: ["Glyphs", "字形"],
   samples: ["Samples", "样本"],
-  search: ["Search: 永 or U+6C38", "搜索：永 或 U+6C38"],
+  search: ["Find 永 or U+6C38", "查找 永 或 U+6C38"],
   nothing: ["Nothing matches.", "没有符合条件的字。"],
   all: ["All", "全部"],
   doubtful: ["Doubtful", "存疑"],
@@ -52,6 +52,7 @@ const WORDS = {
   variant: ["Has other strokes", "笔画与参照不同"],
   borrowed: ["Borrowed from another font", "借自其他字体"],
   lacking: ["Not in the font", "字体中没有此字"],
+  used: ["In use", "使用中"],
   kept: ["Kept", "已保留"],
   excluded: ["Excluded", "已排除"],
   relabelled: ["Relabelled", "已改标"],
