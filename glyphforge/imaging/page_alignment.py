@@ -2,6 +2,8 @@
 
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from glyphforge.imaging.page_pieces import Numbers
 from glyphforge.imaging.page_runs import Runs
 
 STRANGER = 0.17  # a likeness that speaks neither for a reading nor against it
+SURE = 0.25  # the gain for each character from which a line is surely the one transcribed
 ABSENT = 0.14  # the cost of a transcribed character that is not on the page
 
 
@@ -19,6 +22,23 @@ ABSENT = 0.14  # the cost of a transcribed character that is not on the page
 class Alignment:
     spans: list[tuple[int, int] | None]  # each character's first boundary and its last
     gain: float  # how much better than chance the characters look
+
+
+def pair_lines(texts: list[str], lines: list[Runs]) -> dict[int, tuple[int, Alignment]]:
+    """The page's line for each line of the text, by their looks, so that a line missing from either shifts nothing."""
+    aligned = cache(lambda text, line: align(lines[line], texts[text]))
+    pairs: dict[int, int] = {}
+    following = 0
+    for text in range(len(texts)):  # most are simply the next, or the next but a stray mark or two
+        for line in range(following, min(following + 3, len(lines))):
+            if len(texts[text]) > 3 and aligned(text, line).gain > SURE * len(texts[text]):
+                pairs[text], following = line, line + 1
+                break
+    rest = product(sorted(set(range(len(texts))) - set(pairs)), sorted(set(range(len(lines))) - set(pairs.values())))
+    for text, line in sorted(rest, key=lambda pair: 0.01 * abs(pair[0] - pair[1]) - aligned(*pair).gain):
+        if text not in pairs and line not in pairs.values():
+            pairs[text] = line
+    return {text: (line, aligned(text, line)) for text, line in pairs.items()}
 
 
 def align(runs: Runs, text: str) -> Alignment:

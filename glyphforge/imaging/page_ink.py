@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from glyphforge.glyph import Ink
 from glyphforge.imaging.ink import Pixels, soft_ink
-from glyphforge.imaging.page_rules import DARK, Mask, without_rules
+from glyphforge.imaging.page_rules import DARK, SOLID, Mask, without_rules, written_extent
 
 PALEST = 150  # the palest writing that is lifted to full ink
 WORKING_SIZE = 72  # pixels to a character
@@ -35,7 +35,10 @@ def find_writing(rgb: Pixels, characters: int, light: bool) -> Writing | None:
     room = (rgb.shape[0] * rgb.shape[1] / characters) ** 0.5
     full = soft_ink(rgb, 0.35 * room, light)
     scale = min(1.0, 2 * WORKING_SIZE / room, (WORKING_PIXELS / full.size) ** 0.5)
-    size = _character_size(without_rules(_scaled(full, scale), 0.6 * room * scale), characters) / scale
+    rough = _scaled(full, scale)
+    pitch = (written_extent((rough > SOLID).view(np.uint8)).prod() / characters) ** 0.5
+    guess = float(np.clip(0.7 * pitch, 0.25 * room * scale, 0.6 * room * scale))
+    size = _character_size(without_rules(rough, guess), characters) / scale
     if size < 8:
         return None
     scale = min(2.0, WORKING_SIZE / size, (2 * WORKING_PIXELS / full.size) ** 0.5)
@@ -94,7 +97,8 @@ def _gapless(solid: Mask, size: float) -> Mask:
 def _is_target(core: NDArray, ring: NDArray) -> bool:
     (centre, inner, _), (middle, outer, _) = cv2.minAreaRect(core), cv2.minAreaRect(ring)
     is_square = min(outer) > 0.7 * max(outer) and cv2.contourArea(ring) > 0.85 * outer[0] * outer[1]
-    is_block = min(inner) > 0.25 * max(outer) and cv2.contourArea(core) > 0.7 * inner[0] * inner[1]
+    # A hole runs the other way round, so the middle of 回 has a negative area here.
+    is_block = min(inner) > 0.25 * max(outer) and -cv2.contourArea(core, oriented=True) > 0.7 * inner[0] * inner[1]
     return is_square and is_block and np.hypot(*np.subtract(centre, middle)) < 0.1 * max(outer)
 
 

@@ -24,7 +24,8 @@ class Kind:
     bare: float  # the least share of it that has paper on both sides
 
 
-KINDS = Kind(2.4, 0.03, 0.6), Kind(3.4, 0.03, 0.3), Kind(4.2, 0.14, 0.4)
+UNBROKEN = Kind(2.4, 0, 0.75), Kind(4.2, 0, 0.3)
+DASHED = Kind(5.2, 0.14, 0.4)  # only beside unbroken ones, since crowded pen strokes can line up as well
 
 
 def without_rules(ink: Ink, size: float) -> Mask:
@@ -39,12 +40,28 @@ def without_rules(ink: Ink, size: float) -> Mask:
     bare = bare & (ink > FAINT)
     radius = max(1, int(_usual_crest(cv2.distanceTransform(solid, cv2.DIST_L2, 3), bare) + 0.7))
     heavy = solid & _heavier_than_rules(ink, bare, radius)
-    is_grid = np.count_nonzero(lines) > GRID * _written_area(small) * shrink / size
+    is_dense = np.count_nonzero(lines) > GRID * written_extent(small).prod() * shrink / size
     strokes = solid & ~band & cv2.dilate(heavy, _disc(radius + 2))
-    if is_grid and np.count_nonzero(heavy & strokes) > 0.8 * np.count_nonzero(strokes):
-        return heavy  # under a brush, all that is light is grid, even where it could not be followed
+    is_brush = np.count_nonzero(heavy & strokes) > 0.8 * np.count_nonzero(strokes)
+    if is_brush and (is_dense or _branch_off(band, solid & ~strokes & ~heavy)):
+        # Under a brush, all that is light is grid, even where it could not be followed.
+        return _without_junctions(heavy, band, size)
     crossing = cv2.morphologyEx(solid & ~band, cv2.MORPH_CLOSE, np.ones((2 * radius + int(2 * shrink) + 3,) * 2))
-    return solid & (~band | heavy | crossing)
+    return _without_junctions(solid & (~band | heavy | crossing), band, size)
+
+
+def _without_junctions(solid: Mask, band: Mask, size: float) -> Mask:
+    """Where rules meet they are as heavy as a stroke, and leave a small star."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+    on_rules = np.bincount(labels[(band & solid) > 0], minlength=count) > 0.9 * stats[:, cv2.CC_STAT_AREA]
+    return solid & ~(on_rules & (stats[:, 2:4].max(1) < 0.25 * size)).take(labels)
+
+
+def _branch_off(band: Mask, light: Mask) -> bool:
+    """Whether much light ink hangs on the rules, as a small grid's short lines do on its frame."""
+    count, labels = cv2.connectedComponents(light)
+    ruled = np.bincount(labels[(band & light) > 0], minlength=count)
+    return bool(np.bincount(labels[light > 0], minlength=count)[ruled > 0].sum() > 1.3 * ruled.sum())
 
 
 def _heavier_than_rules(ink: Ink, rules: Mask, radius: int) -> Mask:
@@ -59,9 +76,10 @@ def _usual_crest(heights: NDArray, rules: Mask) -> float:
     return float(np.median(heights[is_crest])) if is_crest.any() else 1.0
 
 
-def _written_area(inked: Mask) -> float:
-    low, high = np.percentile(np.nonzero(inked), (5, 95), axis=1)
-    return float(np.prod((high - low) / 0.9))
+def written_extent(inked: Mask) -> NDArray[np.float64]:
+    """The width and height of the written part, whatever specks lie outside it."""
+    totals = (inked.sum(axis).cumsum() for axis in (0, 1))
+    return np.array([np.ptp(np.searchsorted(total, total[-1] * np.array([0.05, 0.95]))) for total in totals]) / 0.9
 
 
 def _disc(radius: int) -> Mask:
@@ -89,7 +107,9 @@ def _on_long_lines(inked: Mask, size: float) -> Mask:
 
     on = beside(-0.5) | beside(0.5)
     bare = on & ~beside(-CLEARANCE) & ~beside(CLEARANCE)
-    ruled = np.any([_stretches(on, bare, kind, size) for kind in KINDS], 0)
+    ruled = np.any([_stretches(on, bare, kind, size) for kind in UNBROKEN], 0)
+    if ruled.any():
+        ruled |= _stretches(on, bare, DASHED, size) > 0
     for layer, chosen in zip(lines, (ruled, ruled & (bare > 0))):
         layer[y[chosen].round().astype(int).clip(0, height - 1), x[chosen].round().astype(int).clip(0, width - 1)] = 1
     return lines

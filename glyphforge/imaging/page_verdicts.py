@@ -14,6 +14,8 @@ from glyphforge.imaging.page_pieces import Indices, Pieces
 from glyphforge.imaging.page_runs import Runs, entry, find_runs
 
 LEAST_LINE_LIKENESS = 0.29
+CLEARLY_LEGIBLE = 0.55
+WEAK = 0.27  # below the line's usual likeness
 BLOT = 2.6  # times as thick as the thickest stroke of the line's usual character
 ENTANGLED = 0.08  # characters between two cuts, within which doubt about one is doubt about the other
 UNLIKE = "the writing does not look like its transcription"
@@ -49,7 +51,8 @@ def judge(pieces: Pieces, line: Line, runs: Runs, alignment: Alignment, text: st
         return Verdict(found, f"the transcription has a character too few (look {place})")
     if sum(bool(item.doubt) for item in found) > max(1, 0.4 * len(found)):
         return Verdict(found, UNLIKE)
-    return Verdict(_with_neighbours_doubted(pieces, _with_blots_doubted(pieces, found) + inserted))
+    found = _with_blots_doubted(pieces, _with_weak_cuts_doubted(runs, alignment, found))
+    return Verdict(_with_neighbours_doubted(pieces, found + inserted))
 
 
 def _found(runs: Runs, alignment: Alignment, text: str) -> list[Found]:
@@ -60,6 +63,26 @@ def _found(runs: Runs, alignment: Alignment, text: str) -> list[Found]:
             own, rival = float(likeness(look, char)), float(likeness_to_all(look).max())
             found.append(Found(char, number, runs.pieces(*span), own, rival, _doubt(char, own, rival)))
     return found
+
+
+def _with_weak_cuts_doubted(runs: Runs, alignment: Alignment, found: list[Found]) -> list[Found]:
+    """Where characters touch, one that looks much less like itself than the rest has lost or gained a stroke."""
+    least = np.median([item.likeness for item in found]) - WEAK
+    touches = [bool(span) and runs.gaps[list(span or ())].min() < ENTANGLED for span in alignment.spans]
+    return [
+        replace(item, doubt="it cannot be parted from its neighbour")
+        if not item.doubt and item.likeness < least and touches[item.number - 1]
+        else item
+        for item in found
+    ]
+
+
+def is_writing(runs: Runs) -> bool:
+    """As opposed to the paper's edge or a row of seals."""
+    if not runs.passes_writing[0, -1]:
+        return False
+    is_sized = (runs.shares > 0.5) & (runs.shares < 1.6) & (runs.extents.min(-1) > 0.55)
+    return bool(np.count_nonzero(likeness_to_all(runs.looks[is_sized]).max(1) > CLEARLY_LEGIBLE) > 1)
 
 
 def _doubt(char: str, own: float, rival: float) -> str:

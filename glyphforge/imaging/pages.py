@@ -11,12 +11,13 @@ from glyphforge import charset
 from glyphforge.glyph import Ink, is_ideograph
 from glyphforge.imaging.cuts import Cut, Reading, Skipped
 from glyphforge.imaging.overlay import Mark, overlay
-from glyphforge.imaging.page_alignment import Alignment, align
+from glyphforge.imaging.page_alignment import pair_lines
 from glyphforge.imaging.page_ink import PALEST, Writing, find_writing, is_rubbing
 from glyphforge.imaging.page_lines import find_lines, shift, straightening
 from glyphforge.imaging.page_pieces import Indices, Numbers, Pieces
+from glyphforge.imaging.page_rules import written_extent
 from glyphforge.imaging.page_runs import find_runs
-from glyphforge.imaging.page_verdicts import Verdict, judge
+from glyphforge.imaging.page_verdicts import Verdict, is_writing, judge
 
 LINE_NAMES = {"columns": "column", "rows": "row"}
 CONVINCING = 0.5  # the share of the characters from which no other way of reading the page is tried
@@ -31,6 +32,7 @@ class Attempt:
     to_lines: Numbers  # the homography from the page's pixels to those of `pieces`
     pieces: Pieces
     verdicts: list[Verdict]  # for each line of the transcription
+    untranscribed: int  # lines of writing that are left over
 
     @property
     def kept(self) -> int:
@@ -66,8 +68,15 @@ def _attempts(image: Image.Image, lines: list[str], layout: str) -> Iterator[Att
     for light in likely, not likely:
         if writing := find_writing(rgb, sum(map(len, lines)), light):
             for turns in 0, 1, 3, 2:
-                for name in LINE_NAMES if layout == "auto" else [layout]:
+                for name in _layouts(writing, lines, turns) if layout == "auto" else [layout]:
                     yield _attempt(writing, lines, name, turns)
+
+
+def _layouts(writing: Writing, lines: list[str], turns: int) -> list[str]:
+    """A few long lines on a wide page are probably rows."""
+    width, height = written_extent(np.rot90(writing.ink, turns))
+    is_rows = (width > height) == (max(map(len, lines)) > len(lines))
+    return ["rows", "columns"] if is_rows else ["columns", "rows"]
 
 
 def _attempt(writing: Writing, texts: list[str], layout: str, page_turns: int) -> Attempt:
@@ -76,26 +85,14 @@ def _attempt(writing: Writing, texts: list[str], layout: str, page_turns: int) -
     straight, shape = straightening(np.ascontiguousarray(np.rot90(writing.ink, page_turns - turns)), size)
     pieces, lines = find_lines(np.asarray(cv2.warpPerspective(writing.ink, straight @ turning, shape)), size)
     runs = [find_runs(pieces, line.pieces, turns) for line in lines]
-    alignments = [[align(line_runs, text) for line_runs in runs] for text in texts]
+    pairs = pair_lines(texts, runs)
     verdicts = [Verdict([], "it was not found on the page")] * len(texts)
-    for text, line in _paired(alignments):
-        verdicts[text] = judge(pieces, lines[line], runs[line], alignments[text][line], texts[text])
+    for text, (line, alignment) in pairs.items():
+        verdicts[text] = judge(pieces, lines[line], runs[line], alignment, texts[text])
+    paired = {line for line, _ in pairs.values()}
+    untranscribed = sum(is_writing(runs[line]) for line in range(len(lines)) if line not in paired)
     scaling = _scaling(np.divide(writing.ink.shape, writing.full.shape)[::-1])
-    return Attempt(writing, layout, straight @ turning @ scaling, pieces, verdicts)
-
-
-def _paired(alignments: list[list[Alignment]]) -> list[tuple[int, int]]:
-    """Lines of the text with lines of the page, surest first, so that a line missing from either shifts nothing."""
-    gains = {
-        (text, line): alignment.gain - 0.01 * abs(text - line)
-        for text, row in enumerate(alignments)
-        for line, alignment in enumerate(row)
-    }
-    pairs: dict[int, int] = {}
-    for text, line in sorted(gains, key=gains.__getitem__, reverse=True):
-        if text not in pairs and line not in pairs.values():
-            pairs[text] = line
-    return list(pairs.items())
+    return Attempt(writing, layout, straight @ turning @ scaling, pieces, verdicts, untranscribed)
 
 
 def _turning(shape: tuple[int, ...], turns: int) -> Numbers:
@@ -124,6 +121,9 @@ def _reading(image: Image.Image, attempt: Attempt, lines: list[str], origin: str
             elif not verdict.mismatch:
                 skipped.append(Skipped(place, item.doubt))
             marks.append(Mark(_corners(attempt, item.pieces), item.char, is_kept))
+    if attempt.untranscribed:
+        lacking = f"the transcription leaves out {attempt.untranscribed} of its {attempt.layout}"
+        skipped.append(Skipped(origin, f"{lacking}; give a line of text for each"))
     return Reading(cuts, skipped, overlay(image, marks))
 
 

@@ -13,6 +13,7 @@ from glyphforge.imaging.sheet_format import DOT, Points, Sheet, Square
 
 FAINTEST = 30  # of 255; paper's grain and show-through stay below it
 GUIDE_BAND = 0.55  # mm on each side of a guide, for blur and for error in its place
+WEIGHING = 0.16  # mm
 SPECK = 0.012  # of a box's side
 
 
@@ -55,35 +56,36 @@ def writing_in_cells(flat: FlatSheet) -> Iterator[tuple[Ink, Square]]:
 
 
 def _without_print(flat: FlatSheet) -> Pixels:
-    """1 where a pixel is darker than what is printed there, or lies on a stroke that crosses a guide."""
-    grid, floor = flat.sheet.grid, np.full_like(flat.darkness, FAINTEST)
+    """1 where a pixel is heavier than what is printed there, or lies on a stroke that crosses a guide.
+
+    Blurring weighs width and darkness together, and turns a printer's halftone back into grey.
+    """
+    grid, band = flat.sheet.grid, round(GUIDE_BAND * flat.scale)
+    weight = np.asarray(cv2.GaussianBlur(flat.darkness, None, WEIGHING * flat.scale))
     lines = [flat.pixels(ends) for cell in flat.cells for ends in grid.guides(cell, flat.sheet.characters[cell])]
-    band = round(GUIDE_BAND * flat.scale)
-    guides = cv2.polylines(np.zeros_like(floor), lines, False, 1, 2 * band + 1)
-    cv2.polylines(
-        floor, lines, False, min(255, max(FAINTEST, 1.4 * _guide_darkness(flat, lines, band) + 8)), 2 * band + 1
-    )
+    floor = np.zeros_like(weight)
+    cv2.polylines(floor, lines, False, min(255, 1.35 * _guide_weight(weight, lines, band) + 10), 2 * band + 1)
+    guides = floor > 0
     labels = [flat.window(grid.label(cell).grown(0.4)) for cell in flat.cells]
-    label_darkness = 1.2 * np.median([flat.darkness[label].max() for label in labels]) + 8
+    label_weight = 1.2 * np.median([weight[label].max() for label in labels]) + 8
     for label in labels:
-        floor[label] = min(255, label_darkness)
+        floor[label] = min(255, label_weight)
     for left, top in grid.dots:
         floor[flat.window(Square(left, top, 0).grown(DOT / 2 + 0.6))] = 255
-    written = (flat.darkness > floor).view(np.uint8)
-    down, across = (
-        cv2.morphologyEx(written, cv2.MORPH_CLOSE, np.ones(span)) for span in ((2 * band + 5, 1), (1, 2 * band + 5))
-    )
-    return written | ((down | across) & guides & (flat.darkness > FAINTEST))
+    inked = (flat.darkness > FAINTEST).view(np.uint8)
+    written, span = inked & (weight > floor), 2 * band + 5
+    down, across = (cv2.morphologyEx(written, cv2.MORPH_CLOSE, np.ones(shape)) for shape in ((span, 1), (1, span)))
+    return written | ((down | across) & guides & inked)
 
 
-def _guide_darkness(flat: FlatSheet, lines: list[NDArray[np.int32]], band: int) -> float:
-    """Printers differ, so it is measured: at the darkest point across each line, where nobody wrote."""
+def _guide_weight(weight: Pixels, lines: list[NDArray[np.int32]], band: int) -> float:
+    """Printers differ, so it is measured: at the heaviest point across each line, where nobody wrote."""
     peaks = []
     for ends in lines:
         (left, top), (right, bottom) = ends.min(0) - band, ends.max(0) + band + 1
-        strip = flat.darkness[top:bottom, left:right]
+        strip = weight[top:bottom, left:right]
         peaks.append(np.median(strip.max(np.argmin(strip.shape))))
-    return float(np.percentile(peaks, 75))
+    return float(np.percentile(peaks, 85))
 
 
 def _pieces_and_shares(flat: FlatSheet, written: Pixels) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
