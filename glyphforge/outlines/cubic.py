@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from glyphforge.outlines.geometry import Points, cross, dot, length, point_at, step, unit, velocity_at
+from glyphforge.outlines.geometry import Points, cross, dot, length, step, unit
 
 Floats = NDArray[np.float64]
 DAMPING = 0.0002
@@ -42,15 +42,20 @@ def fit_handles(
         aa = bb = DAMPING
         cc = dd = DAMPING if may_turn else 1e9
         ab = ac = ad = bc = bd = cd = ra = rb = rc = rd = worst = 0.0
+        linear = first * 3.0
+        square = (chord + second - first) * 3.0 - linear
+        cube = chord - square - linear
         for index in range(start + 1, end):
             t = times[index]
-            miss = samples[index] - origin - point_at(0j, first, chord + second, chord, t)
-            velocity = velocity_at(0j, first, chord + second, chord, t)
+            miss = samples[index] - origin - (linear + (square + cube * t) * t) * t
+            velocity = linear + (square + square + cube * (3.0 * t)) * t
             slowness = 1.0 / (length(velocity) + 1e-9)
             tangent = velocity * slowness
             distance, slip = cross(tangent, miss), dot(tangent, miss)
             times[index] = min(max(t + slip * slowness, 0.0), 1.0)
             worst = max(worst, abs(distance), 0.1 * abs(slip))
+            if steps_left == 0:
+                continue
             near, far = 3 * t * (1 - t) * (1 - t), 3 * t * t * (1 - t)
             a, b = near * cross(tangent, one), far * cross(tangent, two)
             c, d = near * dot(tangent, one), far * dot(tangent, two)

@@ -101,7 +101,7 @@ def as_quadratics(curves: Curves, ends: NDArray[np.int64]) -> tuple[Curves, NDAr
 def _controls(curves: Curves, index: int, controls: Points) -> int:
     """Write the whole-numbered off-curve points for one segment, and return how many there are.
 
-    One that is a single unit from an end would make a hook, so it is left out.
+    One right beside an end would make a hook, so it is left out.
     """
     if is_line(curves, index):
         return 0
@@ -111,7 +111,7 @@ def _controls(curves: Curves, index: int, controls: Points) -> int:
     inside = length(boxed(meeting, a, d) - meeting) < 0.5
     if inside and _distance(a, b, c, d, (a + d) * 0.25 + meeting * 0.5) < 0.6 * TOLERANCE:
         controls[0] = rounded(boxed(meeting, a, d))
-        return int(min(length(controls[0] - a), length(controls[0] - d)) > 1)
+        return int(min(length(controls[0] - a), length(controls[0] - d)) > 1.5)
     # The error falls with the cube of the count. What lies along the curve only changes its speed.
     wobble = d - a + (b - c) * 3.0
     sideways = max(abs(cross(unit(before), wobble)), abs(cross(unit(after), wobble)))
@@ -123,7 +123,7 @@ def _controls(curves: Curves, index: int, controls: Points) -> int:
         forwards = point_at(a, b, c, d, near) + velocity_at(a, b, c, d, near) * reach
         backwards = point_at(a, b, c, d, far) - velocity_at(a, b, c, d, far) * reach
         control = boxed(rounded(forwards + (backwards - forwards) * (piece / (count - 1))), last, d)
-        if control != last and min(length(control - a), length(control - d)) > 1:
+        if control != last and min(length(control - a), length(control - d)) > 1.5:
             controls[used], used, last = control, used + 1, control
     return used
 

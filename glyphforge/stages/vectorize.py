@@ -12,7 +12,7 @@ from glyphforge.outlines.store import Record, Store, key, read_outlines, store_p
 from glyphforge.report import Report, listed
 from glyphforge.workspace import Workspace, read_manifest, write_manifest
 
-REVISION = 2  # raise it when the same picture gives another outline
+REVISION = 3  # raise it when the same picture gives another outline
 BATCH = 16
 
 
