@@ -43,7 +43,7 @@ def resolve(names_or_files: Iterable[str | Path] = (), text: str = "") -> Charse
     """The union of named sets, text files and text. The first set that has a region gives it."""
     given = [str(item) for item in names_or_files] or ([] if text else [DEFAULT])
     parts = [named(item.lower()) if item.lower() in names() else from_file(item) for item in given]
-    characters = distinct("".join(part.characters for part in parts) + text)
+    characters = "".join(sorted(set(distinct(text)).union(*(part.characters for part in parts))))
     if not characters:
         raise UsageError(f"{' and '.join(given) or '--text'} holds no characters. Give the ones that the font needs.")
     if len(characters) >= limits.GLYPHS:
@@ -160,4 +160,4 @@ def surprise(char: str) -> float:
         return 6 if char.isprintable() or char.isspace() else 30
     if char in "，。、：；？！“”‘’「」《》（）—…·\u3000":
         return 8
-    return 11 if "ぁ" <= char <= "ヺ" else 20 if "\xc0" <= char <= "\u01dc" else 30
+    return 14 if "ぁ" <= char <= "ヺ" else 20 if "\xc0" <= char <= "\u01dc" else 30

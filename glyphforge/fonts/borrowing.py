@@ -1,7 +1,7 @@
 """Letters, punctuation and symbols from another font, matched to the hand in size and stroke weight."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fontTools.misc.transform import Offset, Transform
@@ -16,6 +16,7 @@ STEMS = "HIThlnu"
 NARROW = 0.9  # of a hanzi's advance
 FULL_BEARING = 110  # thousandths of the em, between a narrow quote and the hanzi that it hugs
 HUGS_RIGHT, HUGS_LEFT = "‘“", "’”"
+STEM_TO_STROKE = 1.2  # in Chinese fonts; the strokes of hanzi taper, and are finer where they crowd
 HEAVIEST = 1.75  # times the lender's own strokes; beyond it, letters lose their shapes
 LIGHTEST = 0.45
 
@@ -77,7 +78,8 @@ class Borrower:
                 scale, 0, 0, scale, (ours.advance - advance * scale) / 2, ours.top - theirs.top * scale
             )
             return self.reshaper.taken(face, char, transform, ours.advance)
-        transform = theirs.onto(ours, proportional=False).translate((theirs.advance - advance) / 2, 0)
+        within_advance = replace(ours, scale=min(ours.scale, theirs.scale * ours.advance / theirs.advance))
+        transform = theirs.onto(within_advance, proportional=False).translate((theirs.advance - advance) / 2, 0)
         shape = self.reshaper.taken(face, char, transform, ours.advance)
         left, bottom, right, top = shape.bounds
         shift, bearing = (0.0, 0.0), ours.units(FULL_BEARING)
@@ -92,7 +94,7 @@ class Borrower:
         if (joins_neighbours(char) and char not in "—―") or not shape.record.compiled:
             return shape
         width = min(self.reshaper.stroke_width([shape]), self.stem)
-        amount = round(width * (min(max(self.stroke_width / self.stem, LIGHTEST), HEAVIEST) - 1))
+        amount = round(width * (min(max(STEM_TO_STROKE * self.stroke_width / self.stem, LIGHTEST), HEAVIEST) - 1))
         if abs(amount) < self.fit.units(3):
             return shape
         bolder = self.reshaper.emboldened(shape, amount, widen=keeps_own_width(char) and shape.advance > 0)

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from itertools import pairwise
 
 from fontTools.fontBuilder import FontBuilder
 from fontTools.ttLib import TTFont, newTable
@@ -26,7 +27,7 @@ def compile_font(typeface: Typeface, identity: Identity, format: str, reach: Rea
     order, original = typeface.order, typeface.original
     if len(order) > limits.GLYPHS:
         raise GlyphforgeError(
-            f"The font would have {len(order):,} glyphs, and OpenType allows {limits.GLYPHS:,}. Choose a smaller --charset."
+            f"The font needs {len(order):,} glyphs; OpenType allows {limits.GLYPHS:,}. Choose a smaller --charset."
         )
     if original and original.format != format:
         typeface = typeface.with_every_shape()
@@ -87,7 +88,7 @@ def fitted_to_format_4(font: TTFont, names: dict[str, str]) -> dict[str, str]:
     """
     if overflows(font, names):
         codes, missing = sorted(map(ord, names)), font.getGlyphName(0)
-        gaps = (range(code + 1, after) for code, after in zip(codes, codes[1:]) if after - code <= 4)
+        gaps = (range(code + 1, after) for code, after in pairwise(codes) if after - code <= 4)
         names = {chr(code): missing for gap in gaps for code in gap} | names
         while overflows(font, names):
             names = dict(sorted(names.items())[: len(names) * 9 // 10])

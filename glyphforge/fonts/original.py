@@ -51,7 +51,7 @@ class Original:
 
         font, file = TTFont(io.BytesIO(self.data), recalcTimestamp=False), io.BytesIO()
         if self.face.location:
-            font = instantiateVariableFont(font, self.face.location, downgradeCFF2=True)
+            font = instantiateVariableFont(font, self.face.location, downgradeCFF2="CFF2" in font)
         else:
             font.recalcBBoxes = False
             convertCFF2ToCFF(font)

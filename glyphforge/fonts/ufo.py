@@ -129,28 +129,7 @@ def read_back(path: Path, records: Path, typeface: Typeface, identity: Identity,
     record = ufo_files.read_record(path, records)
     try:
         font = ufoLib2.Font.open(path, validate=False)
-        if font.info.unitsPerEm not in (None, typeface.fit.em):
-            raise ValueError(f"its em is {font.info.unitsPerEm} units, not {typeface.fit.em}")
-        edited = list(edited_glyphs(path, font, record))
-        for name in record.get("glyphs", {}).keys() - font.keys() - {".notdef"}:
-            typeface.remove(name)
-        for name, outline in edited:
-            key = f"edit {storage.digest(outline.segments.tobytes() + outline.ends.tobytes())}"
-            shape = reshaper.made(key, lambda outline=outline: outline, max(0, font[name].width))  # type: ignore[misc]
-            typeface.put(name, shape, "".join(map(chr, font[name].unicodes)), "ufo")
-        if (features := font.features.text or "").split() != record.get("features", "").split():
-            typeface.features = features
-            for name in sorted(font.keys() - set(typeface.order)):  # the features may name them
-                typeface.put(
-                    name,
-                    reshaper.made(
-                        f"kept {record['glyphs'][name]}", lambda name=name: drawn(font, name), font[name].width
-                    ),
-                    "",
-                    "ufo",
-                )  # type: ignore[misc]
-        if font.kerning and not re.search(r"feature\s+kern\b", typeface.features or ""):
-            typeface.kerning = layout.feature("kern", kerning_rules(font, set(typeface.order)))
+        apply_edits(path, font, record, typeface, reshaper)
     except GlyphforgeError:
         raise
     except Exception as error:  # a damaged UFO can fail in any way inside the parser
@@ -164,6 +143,29 @@ def read_back(path: Path, records: Path, typeface: Typeface, identity: Identity,
         if getattr(font.info, key) not in (None, record.get(key))
     }
     return replace(identity, **changed)
+
+
+def apply_edits(path: Path, font: ufoLib2.Font, record: dict[str, Any], typeface: Typeface, reshaper: Reshaper) -> None:
+    def take(name: str, outline: Outline, codes: list[int]) -> None:
+        key = f"edit {storage.digest(outline.segments.tobytes() + outline.ends.tobytes())}"
+        typeface.put(
+            name, reshaper.made(key, lambda: outline, max(0, font[name].width)), "".join(map(chr, codes)), "ufo"
+        )
+
+    if font.info.unitsPerEm not in (None, typeface.fit.em):
+        raise ValueError(f"its em is {font.info.unitsPerEm} units, not {typeface.fit.em}")
+    for name in record.get("glyphs", {}).keys() - font.keys() - {".notdef"}:
+        typeface.remove(name)
+    for name, outline in edited_glyphs(path, font, record):
+        take(name, outline, font[name].unicodes)
+    if (features := font.features.text or "").split() != record.get("features", "").split():
+        if re.search(r"^[^#\n]*\binclude\s*\(", features, re.MULTILINE):
+            raise ValueError("features.fea includes another file, whose text belongs in it")
+        typeface.features = features
+        for name in sorted(font.keys() - set(typeface.order)):  # gone from the font, but the features may name them
+            take(name, drawn(font, name), [])
+    if font.kerning and not re.search(r"feature\s+kern\b", typeface.features or ""):
+        typeface.kerning = layout.feature("kern", kerning_rules(font, set(typeface.order)))
 
 
 def edited_glyphs(path: Path, font: ufoLib2.Font, record: dict[str, Any]) -> Iterator[tuple[str, Outline]]:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import astuple
 from functools import cache
 from statistics import median
 
@@ -23,12 +24,14 @@ from glyphforge.glyph import (
     is_proportional,
     origin_in_frame,
 )
+from glyphforge.imaging.natural import natural_box
 from glyphforge.report import listed
 from glyphforge.resources import SOURCE_FONT
 
 PROBE = "的是在有和人中大上国我以要他来用生到作地就成会年同能下面方多定行学法所民得疑群警露器衡繁鼓融避暖横激模熟"
 ENOUGH_PROBES = 45
 STAND_INS = 150  # ideographs that frame a font which lacks the probes
+USUAL = Fit(scale=1.095, centre=(500, 360))  # the hanzi of most fonts, for one that has none
 SPACE, ASCENT = 0.3, 0.88  # ems
 
 
@@ -71,11 +74,14 @@ class Rasteriser:
         """Where the frame lies in this font: the way back from a picture."""
         face, em = self.face, self.face.units_per_em
         ideographs = sorted(filter(is_ideograph, face.characters))[:STAND_INS]
-        advance = round(median(map(face.advance, ideographs))) if ideographs else em
+        if not ideographs:
+            scale, (x, y) = USUAL.scale * em / USUAL.em, USUAL.centre
+            return Fit(em, scale, (x * em / USUAL.em, y * em / USUAL.em), em, round(ASCENT * em))
+        advance = round(median(map(face.advance, ideographs)))
         back = self.to_frame("永", advance).inverse()
         centre = back.transformPoint((SIZE / 2, SIZE / 2))
         os2 = face.font.get("OS/2")
-        has_em_square = os2 is not None and ideographs and os2.sTypoAscender - os2.sTypoDescender == em
+        has_em_square = os2 is not None and os2.sTypoAscender - os2.sTypoDescender == em
         top = os2.sTypoAscender if has_em_square else round(centre[1] + em / 2)
         return Fit(em, back.xx / UNITS_PER_PIXEL, centre, advance, top)
 
@@ -91,8 +97,8 @@ def sized(face: Face, size: float) -> ImageFont.FreeTypeFont:
 def body_and_centre(face: Face) -> NDArray[np.float64]:
     """How large the probe characters are, and where their middle is from the anchor, at 256 px to the em.
 
-    A font without them is compared with the source font on the ideographs that both have, so that one holding
-    only 口 and 日 is not taken for a small hand.
+    In a font without them, its own ideographs are corrected by how much smaller those usually are, in print and in a
+    brush hand. So one that holds only 口 and 日 is not taken for a small hand.
     """
     probes = [char for char in PROBE if char in face.characters]
     if len(probes) >= ENOUGH_PROBES:
@@ -102,8 +108,11 @@ def body_and_centre(face: Face) -> NDArray[np.float64]:
     if not shared:
         return measure(face, ideographs[:STAND_INS])
     shared = shared[:: -(-len(shared) // STAND_INS)]
-    own, theirs, usual = measure(face, shared), measure(source, shared), measure(source, PROBE)
-    return np.array([own[0] * usual[0] / theirs[0], *(own + usual - theirs)[1:]])
+    own, printed, usual = measure(face, shared), measure(source, shared), measure(source, PROBE)
+    brushed = summarised(np.array([astuple(natural_box(char)) for char in shared]))
+    smaller = (printed[0] / usual[0] + brushed[0] / BODY) / 2
+    off_centre = (printed[1:] - usual[1:] + brushed[1:] - SIZE / 2) / 2
+    return np.array([own[0] / smaller, *(own[1:] - off_centre)])
 
 
 @cache
@@ -117,9 +126,13 @@ def measure(face: Face, chars: Sequence[str]) -> NDArray[np.float64]:
         for char in chars:
             mask, offset = font.getmask2(char, "L", anchor="ms")
             if box := mask.getbbox():
-                boxes.append(np.add(box, offset * 2))
-        low, high = np.array(boxes)[:, :2], np.array(boxes)[:, 2:]
-    return np.array([np.percentile((high - low).max(1), 80), *np.median((low + high) / 2, 0)])
+                boxes.append((box[0] + offset[0], box[1] + offset[1], box[2] - box[0], box[3] - box[1]))
+        return summarised(np.array(boxes))
+
+
+def summarised(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rows of left, top, width and height, as one size and one centre."""
+    return np.array([np.percentile(boxes[:, 2:].max(1), 80), *np.median(boxes[:, :2] + boxes[:, 2:] / 2, 0)])
 
 
 def set_line(page: Image.Image, font: ImageFont.FreeTypeFont, text: str, x: float, y: float, fill: int = 0) -> float:

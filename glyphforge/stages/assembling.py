@@ -1,8 +1,7 @@
 """The work of `build` when it is not current: gather the glyphs, take in hand edits, and write every format."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from glyphforge import storage
@@ -14,8 +13,8 @@ from glyphforge.fonts.memo import Memo
 from glyphforge.fonts.metrics import Reach
 from glyphforge.fonts.reshaping import Reshaper
 from glyphforge.fonts.typeface import Typeface
-from glyphforge.lineup import Lineup
 from glyphforge.report import listed
+from glyphforge.stages.build import Plan, work_folder
 from glyphforge.stages.gathering import Gathering
 from glyphforge.workspace import Workspace
 
@@ -31,53 +30,42 @@ ORIGINS = {
 }
 
 
-@dataclass(frozen=True)
-class Order:
-    """What to build."""
-
-    identity: Identity
-    formats: dict[str, list[str]]  # by style
-    edited_ufos: dict[str, list[Path]]  # by style; later ones win
-    records: Path  # of the UFOs as they were written
-    pretrained: bool
-
-
-def assemble(workspace: Workspace, settings: Settings, lineup: Lineup, order: Order, memo: Memo) -> dict[str, Any]:
+def assemble(workspace: Workspace, settings: Settings, plan: Plan, memo: Memo) -> dict[str, Any]:
     """Returns what the manifest keeps."""
     reshaper = Reshaper(memo)
-    gathering = Gathering(workspace, settings, lineup, order.identity.region, reshaper)
+    gathering = Gathering(workspace, settings, plan.lineup, plan.identity.region, reshaper)
     regular = gathering.typeface()
     original = Notice.of(regular.original.font) if regular.original else None
-    terms = terms_for(original, gathering.notices(), order.pretrained, settings.copyright, settings.licence)
-    identity = replace(order.identity, copyright=terms.copyright, licence=terms.licence, licence_url=terms.url)
+    terms = terms_for(original, gathering.notices(), plan.pretrained, settings.copyright, settings.licence)
+    identity = replace(plan.identity, copyright=terms.copyright, licence=terms.licence, licence_url=terms.url)
 
     weights: list[tuple[Typeface, Identity]] = []
-    for style in order.formats:
+    for style in plan.formats:
         typeface, identity = regular if style == "Regular" else reshaper.bold(regular), replace(identity, style=style)
-        for path in order.edited_ufos[style]:
+        for path in plan.edited_ufos[style]:
             from glyphforge.fonts.ufo import read_back
 
-            identity = read_back(path, order.records, typeface, identity, reshaper)
+            identity = read_back(path, work_folder(workspace), typeface, identity, reshaper)
         weights.append((typeface, identity))
 
     # Everything is compiled before anything is written, so that a failure leaves the last build whole.
     reach, files = Reach.of([typeface for typeface, _ in weights]), {terms.file_name: terms.text.encode()}
     for typeface, identity in reversed(weights):
-        files |= binaries(typeface, identity, order.formats[identity.style], reach, memo)
-    ufos = [(typeface, identity) for typeface, identity in weights if "ufo" in order.formats[identity.style]]
+        files |= binaries(typeface, identity, plan.formats[identity.style], reach, memo)
+    ufos = [(typeface, identity) for typeface, identity in weights if "ufo" in plan.formats[identity.style]]
     for typeface, identity in ufos:
-        if (path := workspace.fonts / identity.file_name("ufo")) not in order.edited_ufos[identity.style]:
+        if (path := workspace.fonts / identity.file_name("ufo")) not in plan.edited_ufos[identity.style]:
             from glyphforge.fonts.ufo import write_ufo
 
-            write_ufo(path, order.records, typeface, identity, reach, memo)
+            write_ufo(path, work_folder(workspace), typeface, identity, reach, memo)
     for name, data in files.items():
         storage.write_bytes(workspace.fonts / name, data)
 
-    facts = facts_of(regular, identity, lineup.wanted)
+    facts = facts_of(regular, identity, plan.lineup.wanted)
     native = regular.original.format if regular.original else "ttf"
     return {
         "facts": facts,
-        "summary": summary_of(facts, order, original, native) + terms.remarks,
+        "summary": summary_of(facts, plan, original, native) + terms.remarks,
         "digests": {name: storage.digest(data) for name, data in files.items()},
         "fonts": [identity.file_name("ufo") for _, identity in ufos] + list(files)[1:],
         "native": native,
@@ -109,17 +97,19 @@ def facts_of(typeface: Typeface, identity: Identity, wanted: str) -> dict[str, A
     }
 
 
-def summary_of(facts: dict[str, Any], order: Order, original: Notice | None, native: str) -> list[str]:
+def summary_of(facts: dict[str, Any], plan: Plan, original: Notice | None, native: str) -> list[str]:
     parts = ", ".join(f"{count:,} {ORIGINS[origin]}" for origin, count in facts["origins"].items())
     lines = [f"{facts['family']} has {facts['characters']:,} characters: {parts}."]
     if facts["alternates"]:
         lines.append(f"Other writings are kept as alternates: {facts['alternates']:,}.")
     if facts["missing"]:
-        lines.append(f"Left out, since no font has them ({len(facts['missing']):,}): {listed(facts['missing'])}")
+        lines.append(
+            f"Left out, since no sample or font has them ({len(facts['missing']):,}): {listed(facts['missing'])}"
+        )
     if original and native == "otf":
         lines.append(f"The OTF keeps {original.family}'s own outlines and hints. A TTF has them converted.")
-    if len(order.identity.english) > LONGEST:
+    if len(plan.identity.english) > LONGEST:
         lines.append(f"Windows reads only {LONGEST} characters of a family name. Consider a shorter --family.")
-    for paths in order.edited_ufos.values():
+    for paths in (plan.edited_ufos[style] for style in plan.formats):
         lines += [f"{path.name} has hand edits. They are in the font, and the UFO is left as it is." for path in paths]
     return lines

@@ -1,6 +1,7 @@
 """Assemble the font from traced, original and borrowed outlines, in every format that is asked for."""
 
 import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,51 +18,72 @@ STYLES = "Regular", "Bold"
 MAKERS = "fonts/*.py", "outlines/*.py", "imaging/raster.py", "stages/gathering.py", "stages/assembling.py"
 
 
+@dataclass(frozen=True)
+class Plan:
+    """What to build."""
+
+    lineup: Lineup
+    identity: Identity
+    formats: dict[str, list[str]]  # by style
+    edited_ufos: dict[str, list[Path]]  # by style; later ones win
+    pretrained: bool
+    fingerprint: str
+
+    @property
+    def file_names(self) -> set[str]:
+        return {file_name(self.identity.family, style, kind) for style, kinds in self.formats.items() for kind in kinds}
+
+
 def run(workspace: Workspace, settings: Settings) -> Report:
-    lineup, manifest, work = read_lineup(workspace), read_manifest(workspace.fonts), workspace.root / "build"
-    if not lineup.glyphs:
+    manifest = read_manifest(workspace.fonts)
+    plan = plan_for(workspace, settings, manifest)
+    if not plan.lineup.glyphs:
         raise GlyphforgeError(f"{workspace.root} has no glyphs yet. Run `glyphforge prepare` with your samples.")
+    if is_carried_out(plan, workspace, manifest):
+        return report(workspace, manifest)
+
+    from glyphforge.fonts.memo import remembering
+    from glyphforge.stages.assembling import assemble
+
+    # Names are claimed first, so that a file which a killed build left is refreshed by the next.
+    manifest.update(fingerprint="", made=sorted({*manifest.get("made", []), *plan.file_names}))
+    write_manifest(workspace.fonts, **manifest)
+    with remembering(work_folder(workspace), code_version()) as memo:
+        built = assemble(workspace, settings, plan, memo)
+    remove_outdated_licence(workspace, manifest, built)
+    write_manifest(workspace.fonts, plan.fingerprint, **built, made=sorted({*manifest["made"], *built["fonts"]}))
+    return report(workspace, built)
+
+
+def is_built(workspace: Workspace, settings: Settings) -> bool:
+    """Whether the font is up to date, in whichever formats it was built."""
+    manifest = read_manifest(workspace.fonts)
+    return is_carried_out(plan_for(workspace, replace(settings, format=()), manifest), workspace, manifest)
+
+
+def work_folder(workspace: Workspace) -> Path:
+    return workspace.root / "build"
+
+
+def plan_for(workspace: Workspace, settings: Settings, manifest: dict[str, Any]) -> Plan:
+    lineup, model = read_lineup(workspace), read_manifest(workspace.model)
     sample_fonts = fonts_behind(workspace, lineup)
-    identity = Identity(
-        family_for(workspace, settings, sample_fonts),
-        settings.family_zh,
-        region=settings.region or lineup.region,
-        version=settings.font_version,
-        designer=settings.designer,
-    )
+    family, region = family_for(workspace, settings, sample_fonts), settings.region or lineup.region
+    identity = Identity(family, settings.family_zh, "Regular", region, settings.font_version, settings.designer)
     made = [name for name in manifest.get("made", []) if (workspace.fonts / name).exists()]
-    formats = formats_for(identity.family, settings, made)
-    edits = {style: edited_ufos(workspace, identity.family, style, work) for style in formats}
-    model, code = read_manifest(workspace.model), code_version()
+    edits = {style: edited_ufos(workspace, family, style) for style in STYLES}
     fingerprint = storage.fingerprint(
-        code,
+        code_version(),
         vars(identity),
-        formats,
-        [[(path.name, digest) for path, digest in ufos.items()] for ufos in edits.values()],
+        [(path.name, digest) for ufos in edits.values() for path, digest in ufos.items()],
         "".join(entry.char + entry.origin + entry.digest for entry in entries(lineup)),
         (lineup.wanted, sample_fonts, read_manifest(workspace.outlines).get("fingerprint")),
         (bool(model), model.get("pretrained"), settings.copyright, settings.licence),
         (settings.companion or resources.COMPANION_FONT, settings.source or resources.SOURCE_FONT),
         os.environ.get("SOURCE_DATE_EPOCH"),
     )
-    if manifest.get("fingerprint") == fingerprint and is_intact(workspace, manifest):
-        return report(workspace, manifest)
-
-    from glyphforge.fonts.memo import remembering
-    from glyphforge.stages.assembling import Order, assemble
-
-    order = Order(
-        identity, formats, {style: list(ufos) for style, ufos in edits.items()}, work, bool(model.get("pretrained"))
-    )
-    # Names are claimed first, so that a file which a killed build left is refreshed by the next.
-    made = sorted(
-        {*made, *(file_name(identity.family, style, format) for style in formats for format in formats[style])}
-    )
-    write_manifest(workspace.fonts, **manifest | {"fingerprint": "", "made": made})
-    with remembering(work, code) as memo:
-        built = assemble(workspace, settings, lineup, order, memo)
-    write_manifest(workspace.fonts, fingerprint, **built, made=sorted({*made, *built["fonts"]}))
-    return report(workspace, built)
+    formats, edited = formats_for(family, settings, made), {style: list(ufos) for style, ufos in edits.items()}
+    return Plan(lineup, identity, formats, edited, bool(model.get("pretrained")), fingerprint)
 
 
 def entries(lineup: Lineup) -> list[Entry]:
@@ -97,9 +119,9 @@ def formats_for(family: str, settings: Settings, made: list[str]) -> dict[str, l
     return {style: kinds for style, kinds in formats.items() if kinds}
 
 
-def edited_ufos(workspace: Workspace, family: str, style: str, records: Path) -> dict[Path, str]:
+def edited_ufos(workspace: Workspace, family: str, style: str) -> dict[Path, str]:
     """With a digest of each. Edits made under an earlier family name still count."""
-    own = workspace.fonts / file_name(family, style, "ufo")
+    own, records = workspace.fonts / file_name(family, style, "ufo"), work_folder(workspace)
     earlier = [path for path in sorted(workspace.fonts.glob(f"*-{style}.ufo")) if path != own]
     paths = [*(path for path in earlier if ufo_files.record_copy(path, records).exists()), own]
     return {path: digest for path in paths if (digest := ufo_files.edits_digest(path, records))}
@@ -111,11 +133,25 @@ def code_version() -> str:
     return storage.fingerprint([path for pattern in MAKERS for path in sorted(package.glob(pattern))])
 
 
-def is_intact(workspace: Workspace, manifest: dict[str, Any]) -> bool:
-    paths = {name: workspace.inside(f"fonts/{name}") for name in (*manifest["fonts"], *manifest["digests"])}
-    return all(path.exists() for path in paths.values()) and all(
-        storage.digest(paths[name].read_bytes()) == digest for name, digest in manifest["digests"].items()
+def is_carried_out(plan: Plan, workspace: Workspace, manifest: dict[str, Any]) -> bool:
+    if manifest.get("fingerprint") != plan.fingerprint or not plan.file_names <= set(manifest["fonts"]):
+        return False
+    return all((workspace.fonts / name).exists() for name in manifest["fonts"]) and all(
+        is_as_written(workspace, name, manifest) for name in manifest["digests"]
     )
+
+
+def is_as_written(workspace: Workspace, name: str, manifest: dict[str, Any]) -> bool:
+    path = workspace.inside(f"fonts/{name}")
+    return path.is_file() and storage.digest(path.read_bytes()) == manifest["digests"][name]
+
+
+def remove_outdated_licence(workspace: Workspace, before: dict[str, Any], after: dict[str, Any]) -> None:
+    """When a family's terms change, two licence files would contradict each other."""
+    if before.get("facts", {}).get("family") == after["facts"]["family"]:
+        for name in {"OFL.txt", "LICENSE.txt"} & (before["digests"].keys() - after["digests"].keys()):
+            if is_as_written(workspace, name, before):
+                (workspace.fonts / name).unlink()
 
 
 def built_fonts(workspace: Workspace, *formats: str) -> list[Path]:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fontTools.misc.transform import Transform
-
 from glyphforge import progress
 from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError
@@ -114,8 +112,7 @@ class Gathering:
             raise GlyphforgeError(f"{entry.image} has not been traced. Run `glyphforge vectorize`.")
         shape = Shape(self.store.records[key(entry)], fit.advance)
         if fit is not FRAME:
-            transform: Transform = FRAME.onto(fit, proportional)
-            shape = self.reshaper.moved(shape, transform, fit.advance)
+            shape = self.reshaper.moved(shape, FRAME.onto(fit, proportional), fit.advance)
         if not shape.record.compiled:
             return None
         return spacing.spaced(shape, char, fit, self.reshaper) if proportional else shape
