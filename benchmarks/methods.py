@@ -16,6 +16,7 @@ import time
 import traceback
 import zipfile
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,7 @@ def train(args):
     log = args.out / "runs.json"
     records = storage.read_json(log)
     for run in all_runs():
-        if args.only and not any(part in run.key for part in args.only):
+        if args.only and not any(fnmatch(run.key, pattern) for pattern in args.only):
             continue
         record = records.setdefault(run.key, {"method": run.method, "errors": []})
         while "steps" not in record and len(record["errors"]) < 2:
@@ -244,7 +245,7 @@ def main():
     option("--device", default="auto")
     option("--seconds", type=int, default=18, help="of training for a main run; an ablation gets a third")
     option("--jobs", type=int, default=os.cpu_count(), help="CPU threads")
-    option("--only", nargs="+", help="only the runs whose name holds one of these")
+    option("--only", nargs="+", help="patterns of the runs to do, as in '*-aegan'")
     option("--tune", nargs="+", default=[], help="KEY=VALUE for every GAN, as in width=4")
     option = command(report, "benchmark", "prepared", "out", "report")
     option("--hands", nargs="+", type=Path, help="fonts to set the poem in; default: structure-gan's two")

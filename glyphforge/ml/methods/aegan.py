@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from glyphforge.config import option
 from glyphforge.ml.devices import autocast
-from glyphforge.ml.methods.gan_networks import Shape, Skips, UNet, pair_discriminator
+from glyphforge.ml.methods.gan_networks import Shape, UNet, pair_discriminator
 from glyphforge.ml.methods.gan_painting import binarised, painter, write_generator
 from glyphforge.ml.methods.gan_training import Contest, GanOptions, applied, frozen, mean_gap, plan
 from glyphforge.ml.pairs import Pairs
@@ -27,7 +28,7 @@ class Options(GanOptions):
     supervision: float = option(100.0, "Weight of the supervisor's own L1 loss.", least=0)
     adversarial: float = option(0.1, "Weight of the adversarial loss. 0 drops the discriminator.", least=0)
     supervisor: bool = option(True, "Train the supervising auto-encoder.")
-    skips: Skips = option("residual", "plain makes a U-Net, and none an encoder-decoder.")
+    skips: Literal["residual", "plain", "none"] = option("residual", "plain: a U-Net. none: an encoder-decoder.")
     binary: bool = option(False, "Threshold the glyphs before any network sees them.")
     flip: bool = option(False, "Mirror half of the pairs.")
     median: bool = option(True, "Pass drawn glyphs through a 3 x 3 median filter.")

@@ -84,7 +84,7 @@ class Contest(Lesson):
             {"params": [p for name, p in named if "discriminator" not in name], "lr": self.rate},
             {"params": [p for name, p in named if "discriminator" in name], "lr": self.discriminator_rate},
         ]
-        groups = [group for group in groups if len(group["params"])]
+        groups = [group for group in groups if group["params"]]
         self.optimisers = [
             torch.optim.Adam(groups, betas=(0.5, 0.999), fused=True, capturable=self.device.type == "cuda")
         ]
