@@ -12,6 +12,7 @@ from glyphforge.imaging.raster import Rasteriser, reference
 from glyphforge.imaging.shapes import Vectors, describe, unit
 
 TABLE = resources.DATA / "likeness.npz"  # from scripts/make_likeness.py
+UNKNOWN = 0.35  # the likeness of anything to a character that the source font lacks
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def _rasteriser() -> Rasteriser:
 
 
 def likeness(looks: Vectors, char: str) -> Vectors:
-    return (looks @ expected_looks(char).T).max(-1, initial=-1)
+    expected = expected_looks(char)
+    return (looks @ expected.T).max(-1, initial=-1 if len(expected) else UNKNOWN)
 
 
 def likeness_to_all(looks: Vectors) -> Vectors:

@@ -49,7 +49,7 @@ def find_writing(rgb: Pixels, characters: int, light: bool) -> Writing | None:
     solid = _without_specks(solid, ink, size)
     if not solid.any():
         return None
-    return Writing(full, ink * cv2.dilate(solid, np.ones((3, 3))), _character_size(solid, characters))
+    return Writing(full, ink * (cv2.dilate(solid, np.ones((3, 3))) > 0), _character_size(solid, characters))
 
 
 def _scaled(ink: Ink, scale: float) -> Ink:
@@ -74,7 +74,7 @@ def _character_size(solid: Mask, characters: int) -> float:
 
 def _stroke_width(solid: Mask) -> float:
     edge = solid - cv2.erode(solid, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
-    return 2 * np.count_nonzero(solid) / max(1, np.count_nonzero(edge))
+    return 2 * cv2.countNonZero(solid) / max(1, cv2.countNonZero(edge))
 
 
 def _printed_codes(solid: Mask, ink: Ink, size: float) -> Mask:
@@ -104,7 +104,8 @@ def _is_target(core: NDArray, ring: NDArray) -> bool:
 
 def _without_specks(solid: Mask, ink: Ink, size: float) -> Mask:
     """A real dot is about as wide as a stroke, and about as dark."""
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats(solid)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+    pieces = np.asarray(labels, np.int32)
     areas, inked = stats[:, cv2.CC_STAT_AREA], solid > 0
     large = (stats[:, 2:4].max(1) > 0.4 * size)[pieces] & inked
     if not large.any():
@@ -112,7 +113,12 @@ def _without_specks(solid: Mask, ink: Ink, size: float) -> Mask:
     stroke, tone = _stroke_width(large.view(np.uint8)), np.percentile(ink[large], 60)
     dark = np.bincount(pieces[inked & (ink >= 0.85 * tone)], minlength=count)
     kept = (areas > 0.5 * stroke**2) & (dark > 0.08 * areas)
-    is_at_rim = ((stats[:, :2] == 0) | (stats[:, :2] + stats[:, 2:4] == solid.shape[::-1])).any(1)
-    is_strip = (stats[:, 2:4].max(1) > 2 * size) & (stats[:, 2:4].min(1) < size * np.where(is_at_rim, 0.8, 0.5))
-    kept &= ~is_strip  # a frame, or the paper's edge
-    return kept[pieces].view(np.uint8)
+    return (kept & ~_edges_of_things(pieces, stats[:, 2:4], size)).take(pieces).view(np.uint8)
+
+
+def _edges_of_things(pieces: NDArray[np.int32], extents: NDArray, size: float) -> NDArray[np.bool_]:
+    """Which pieces are a frame, the paper's edge, or a clip that lies along the picture's rim."""
+    rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
+    on_rim, length, breadth = np.bincount(rim, minlength=len(extents)), extents.max(1), extents.min(1)
+    is_strip = (length > 2 * size) & (breadth < size * np.where(on_rim > 0, 0.8, 0.5))
+    return is_strip | ((on_rim > 0.6 * length) & (breadth < 0.45 * size))

@@ -67,18 +67,22 @@ def find_lines(ink: Ink, size: float) -> tuple[Pieces, list[Line]]:
     pieces = cut_apart(ink, size, middles)
     offsets = _offsets(pieces, middles, size)
     nearest, is_off = np.abs(offsets).argmin(1), np.abs(offsets).min(1) > OFF_LINE * size
-    for piece in np.flatnonzero(is_off & (np.abs(offsets).min(1) < size) & (pieces.areas < 0.25 * pieces.usual_area)):
-        # An outlying dot of a wide character.
-        around = np.flatnonzero(~is_off & (np.abs(pieces.centres - pieces.centres[piece]).max(1) < size))
-        distances = np.array([pieces.distance(np.array([piece]), np.array([other])) for other in around])
-        if distances.min(initial=np.inf) < 0.15 * size:
-            nearest[piece], is_off[piece] = nearest[around[distances.argmin()]], False
+    is_dot = is_off & (np.abs(offsets).min(1) < size) & (pieces.areas < 0.25 * pieces.usual_area)
+    for dot in np.flatnonzero(is_dot).tolist():  # a wide character's may lie outside the line
+        if (owner := _close_to(pieces, dot, ~is_off)) is not None:
+            nearest[dot], is_off[dot] = nearest[owner], False
     order = np.argsort(pieces.centres[:, 1], kind="stable")
     lines = [
         Line(order[((nearest == line) & ~is_off)[order]], order[((np.abs(offset) < 1.3 * size) & is_off)[order]])
         for line, offset in enumerate(offsets.T)
     ]
     return pieces, [line for line in lines if len(line.pieces)]
+
+
+def _close_to(pieces: Pieces, piece: int, among: NDArray[np.bool_]) -> int | None:
+    around = np.flatnonzero(among & (np.abs(pieces.centres - pieces.centres[piece]).max(1) < pieces.size))
+    distances = np.array([pieces.distance(np.array([piece]), np.array([other])) for other in around])
+    return int(around[distances.argmin()]) if distances.min(initial=np.inf) < 0.15 * pieces.size else None
 
 
 def _offsets(pieces: Pieces, middles: Indices, size: float) -> Numbers:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -81,7 +82,7 @@ def _between_lines(x: Indices, middles: Indices, size: float) -> list[int]:
     profile, places = np.bincount(x), np.arange(x.max() + 1)
     return [
         int(np.argmin(profile + size * ((places - (left + right) / 2) / (0.6 * (right - left))) ** 2))
-        for left, right in zip(reached, reached[1:])
+        for left, right in pairwise(reached)
     ]
 
 

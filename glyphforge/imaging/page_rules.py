@@ -34,20 +34,22 @@ def without_rules(ink: Ink, size: float) -> Mask:
     shape = [max(1, round(length / shrink)) for length in ink.shape[::-1]]
     small = (cv2.resize((ink > FAINT) * np.uint8(255), shape, interpolation=cv2.INTER_AREA) > 50).view(np.uint8)
     lines, bare = _on_long_lines(small, size / shrink)
-    band, bare = (np.asarray(cv2.resize(cv2.dilate(mask, _disc(1)), ink.shape[::-1])) for mask in (lines, bare))
+    band, bare = (
+        np.asarray(cv2.resize(cv2.dilate(mask, _disc(1)), ink.shape[::-1]), np.uint8) for mask in (lines, bare)
+    )
     if not (band & solid).any():
         return solid
     bare = bare & (ink > FAINT)
     radius = max(1, int(_usual_crest(cv2.distanceTransform(solid, cv2.DIST_L2, 3), bare) + 0.7))
     heavy = solid & _heavier_than_rules(ink, bare, radius)
     is_dense = np.count_nonzero(lines) > GRID * written_extent(small).prod() * shrink / size
-    strokes = solid & ~band & cv2.dilate(heavy, _disc(radius + 2))
+    strokes = solid & ~band & (cv2.dilate(heavy, _disc(radius + 2)) > 0)
     is_brush = np.count_nonzero(heavy & strokes) > 0.8 * np.count_nonzero(strokes)
     if is_brush and (is_dense or _branch_off(band, solid & ~strokes & ~heavy)):
         # Under a brush, all that is light is grid, even where it could not be followed.
         return _without_junctions(heavy, band, size)
     crossing = cv2.morphologyEx(solid & ~band, cv2.MORPH_CLOSE, np.ones((2 * radius + int(2 * shrink) + 3,) * 2))
-    return _without_junctions(solid & (~band | heavy | crossing), band, size)
+    return _without_junctions(solid & (~band | heavy | (crossing > 0)), band, size)
 
 
 def _without_junctions(solid: Mask, band: Mask, size: float) -> Mask:
@@ -66,7 +68,7 @@ def _branch_off(band: Mask, light: Mask) -> bool:
 
 def _heavier_than_rules(ink: Ink, rules: Mask, radius: int) -> Mask:
     """Blurring weighs width and darkness together."""
-    weight = cv2.GaussianBlur(ink, None, 0.6 + 0.7 * radius)
+    weight = cv2.GaussianBlur(ink, (0, 0), 0.6 + 0.7 * radius)
     return np.asarray(cv2.dilate((weight > 1.3 * _usual_crest(weight, rules) + 15).view(np.uint8), _disc(1)))
 
 
@@ -92,7 +94,7 @@ def _on_long_lines(inked: Mask, size: float) -> Mask:
     Returns two layers: the rules, and those of their parts that nothing touches.
     """
     lines = np.zeros((2, *inked.shape), np.uint8)
-    thin = inked & ~cv2.morphologyEx(inked, cv2.MORPH_OPEN, _disc(CLEARANCE - 1))
+    thin = inked & (cv2.morphologyEx(inked, cv2.MORPH_OPEN, _disc(CLEARANCE - 1)) == 0)
     proposed = cv2.HoughLines(thin, 1, np.pi / 540, int(1.2 * size))
     if proposed is None or not len(proposed):
         return lines

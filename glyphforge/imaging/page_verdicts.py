@@ -13,7 +13,7 @@ from glyphforge.imaging.page_lines import Line
 from glyphforge.imaging.page_pieces import Indices, Pieces
 from glyphforge.imaging.page_runs import Runs, entry, find_runs
 
-LEAST_LINE_LIKENESS = 0.29
+LEAST_LINE_LIKENESS = 0.27
 CLEARLY_LEGIBLE = 0.55
 WEAK = 0.27  # below the line's usual likeness
 BLOT = 2.6  # times as thick as the thickest stroke of the line's usual character
@@ -94,7 +94,8 @@ def _doubt(char: str, own: float, rival: float) -> str:
 
 
 def _is_alike(found: list[Found]) -> bool:
-    return bool(found) and bool(np.median([item.likeness for item in found]) >= LEAST_LINE_LIKENESS)
+    """A short line can pass by chance, so it has to be more alike."""
+    return bool(found and np.median([item.likeness for item in found]) >= LEAST_LINE_LIKENESS + 0.14 / len(found))
 
 
 def _inserted(pieces: Pieces, beside: Indices, absent: dict[int, str], turns: int) -> list[Found]:
@@ -140,6 +141,6 @@ def _with_neighbours_doubted(pieces: Pieces, found: list[Found]) -> list[Found]:
 
 
 def _are_entangled(pieces: Pieces, these: Indices, those: Indices) -> bool:
-    tops, bottoms = np.array([pieces.box(these)[1::2], pieces.box(those)[1::2]]).T
-    overlap = bottoms.min() - tops.max()
-    return overlap > 0.25 * pieces.size or pieces.distance(these, those) < ENTANGLED * pieces.size
+    boxes = np.array([pieces.box(these), pieces.box(those)])
+    overlap = (boxes[:, 2:].min(0) - boxes[:, :2].max(0)).min()
+    return bool(overlap > 0.2 * pieces.size or pieces.distance(these, those) < ENTANGLED * pieces.size)

@@ -50,7 +50,7 @@ class Placement:
         shrink = int(np.linalg.norm(coarse[1, 1] - coarse[1, 0]) / MAP_STEP + 0.4)
         if shrink > 1:  # sampling alone would skip over thin strokes
             grey = np.asarray(cv2.resize(grey, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA))
-            coarse = (coarse + 0.5) / shrink - 0.5
+            coarse[:] = (coarse + 0.5) / shrink - 0.5
         inside = np.s_[MAP_STEP : MAP_STEP + height, MAP_STEP : MAP_STEP + width]
         x, y = (cv2.resize(part, None, fx=MAP_STEP, fy=MAP_STEP)[inside] for part in cv2.split(coarse))
         return np.asarray(cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
@@ -101,11 +101,11 @@ def place_by_markers(seen: dict[int, list[Points]]) -> Placement | None:
 
 def _fit(places: Points, pixels: Points) -> Placement:
     homography = np.asarray(cv2.findHomography(places, pixels)[0], np.float64)
-    return Placement(homography, places, _projected(pixels, np.linalg.pinv(homography)) - places)
+    return Placement(homography, places, _projected(pixels, np.linalg.pinv(homography).astype(np.float64)) - places)
 
 
 def code_in(grey: Pixels) -> bytes | None:
-    codes = zxingcpp.read_barcodes(grey, formats=zxingcpp.BarcodeFormat.QRCode)
+    codes = zxingcpp.read_barcodes(grey, formats=zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode))
     return next((code.bytes for code in codes if code.bytes.startswith(MAGIC)), None)
 
 
@@ -114,7 +114,7 @@ def read_code(grey: Pixels, placement: Placement) -> bytes | None:
     area = CODE.grown(6)
     for scale in 10, 14, 7:
         flat = placement.flatten(grey, area.corners[0], np.full(2, area.side), scale)
-        blurred = cv2.GaussianBlur(flat, None, 0.45 * scale)
+        blurred = cv2.GaussianBlur(flat, (0, 0), 0.45 * scale)
         for boost in 0, 1.5, 4:
             if code := code_in(np.asarray(cv2.addWeighted(flat, 1 + boost, blurred, -boost, 0))):
                 return code
@@ -152,7 +152,7 @@ def _dot_sightings(grey: Pixels, placement: Placement, grid: Grid) -> Points:
     flat = level.flatten(grey, corner, size, DOT_SCALE)
     radius = round(1.4 * DOT * DOT_SCALE)
     profile = (DOT * DOT_SCALE / 2 + 0.5 - np.abs(np.arange(-radius, radius + 1))).clip(0, 1)
-    pattern = cv2.GaussianBlur(255 - 255 * np.outer(profile, profile), None, 1).astype(np.uint8)
+    pattern = cv2.GaussianBlur(255 - 255 * np.outer(profile, profile), (0, 0), 1).astype(np.uint8)
     likeness = cv2.matchTemplate(flat, pattern, cv2.TM_CCOEFF_NORMED)
     rows, columns = np.nonzero((likeness > 0.78) & (likeness == cv2.dilate(likeness, np.ones((7, 7)))))
     return corner + (np.stack([columns, rows], 1) + radius + 0.5) / DOT_SCALE

@@ -61,7 +61,7 @@ def _without_print(flat: FlatSheet) -> Pixels:
     Blurring weighs width and darkness together, and turns a printer's halftone back into grey.
     """
     grid, band = flat.sheet.grid, round(GUIDE_BAND * flat.scale)
-    weight = np.asarray(cv2.GaussianBlur(flat.darkness, None, WEIGHING * flat.scale))
+    weight = np.asarray(cv2.GaussianBlur(flat.darkness, (0, 0), WEIGHING * flat.scale), np.uint8)
     lines = [flat.pixels(ends) for cell in flat.cells for ends in grid.guides(cell, flat.sheet.characters[cell])]
     floor = np.zeros_like(weight)
     cv2.polylines(floor, lines, False, min(255, 1.35 * _guide_weight(weight, lines, band) + 10), 2 * band + 1)
@@ -75,7 +75,7 @@ def _without_print(flat: FlatSheet) -> Pixels:
     inked = (flat.darkness > FAINTEST).view(np.uint8)
     written, span = inked & (weight > floor), 2 * band + 5
     down, across = (cv2.morphologyEx(written, cv2.MORPH_CLOSE, np.ones(shape)) for shape in ((span, 1), (1, span)))
-    return written | ((down | across) & guides & inked)
+    return written | (((down > 0) | (across > 0)) & guides & inked)
 
 
 def _guide_weight(weight: Pixels, lines: list[NDArray[np.int32]], band: int) -> float:

@@ -44,7 +44,8 @@ def write(settings: Settings, characters: str | None) -> Report:
     ]
     if lacking:
         summary.append(f"Left out, because the source font lacks them: {listed(lacking)}")
-    return Report({"characters": asked + extras, "pages": len(sheets), "lacking": lacking}, summary, [out])
+    facts = {"characters": len(asked + extras), "text": asked + extras, "pages": len(sheets), "lacking": lacking}
+    return Report(facts, summary, [out])
 
 
 def _chosen(settings: Settings, characters: str | None) -> list[str]:
