@@ -97,12 +97,14 @@ def test_strokes_beyond_the_box_survive(hand, blank):
 
 
 def test_size_and_place_are_kept(hand, blank):
-    reading = read_sheet(photographed(filled(blank, PEN, hand.values(), size=0.6, shift=(0.1, -0.1)), Camera()), "")
+    page = filled(blank, PEN, hand.values(), size=0.6, shift=(0.1, -0.1))
+    reading = read_sheet(photographed(page, Camera(blur=0.0001, length=3000)), "")  # blur shortens tapered strokes
+    assert len(reading.cuts) == 100
     for cut in reading.cuts:
         box, truth = Box.of(cut.ink), Box.of(hand[cut.char])
         centre = (np.array(box.centre) - (cut.cell.left, cut.cell.top)) / cut.cell.side
         assert centre == pytest.approx(np.array(truth.centre) / 256 * 0.6 + (0.3, 0.1), abs=0.025)
-        assert box.width / cut.cell.side == pytest.approx(truth.width / 256 * 0.6, abs=0.04)
+        assert box.width / cut.cell.side == pytest.approx(truth.width / 256 * 0.6, abs=0.03)
 
 
 def test_damage_shifts_no_label(hand, blank):

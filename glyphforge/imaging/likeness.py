@@ -35,12 +35,18 @@ def looks_of(inks: Sequence[Ink]) -> Vectors:
 
 
 @cache
+def usual_look(char: str) -> Vectors:
+    """One row, or none if the source font lacks the character."""
+    known = table()
+    if char in known.rows:
+        return known.looks[[known.rows[char]]]
+    return looks_of(list(_rasteriser().render(char)) if char in reference().characters else [])
+
+
+@cache
 def expected_looks(char: str) -> Vectors:
-    """One row for the character and one for each traditional form; none if the source font lacks them all."""
-    forms, known = dict.fromkeys(char + charset.traditional_forms(char)), table()
-    common = known.looks[[known.rows[form] for form in forms if form in known.rows]]
-    rare = [form for form in forms if form not in known.rows and form in reference().characters]
-    return np.concatenate([common, looks_of(list(_rasteriser().render(rare)))]) if rare else common
+    """A transcription in simplified characters may stand for traditional writing."""
+    return np.concatenate([usual_look(form) for form in char + charset.traditional_forms(char)])
 
 
 @cache

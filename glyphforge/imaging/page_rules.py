@@ -74,8 +74,10 @@ def _heavier_than_rules(ink: Ink, rules: Mask, radius: int) -> Mask:
 
 def _usual_crest(heights: NDArray, rules: Mask) -> float:
     """The height along the middle of the rules."""
-    is_crest = (rules > 0) & (heights >= 0.93 * cv2.dilate(heights, np.ones((3, 3))))
-    return float(np.median(heights[is_crest])) if is_crest.any() else 1.0
+    on_rules = rules > 0
+    own, highest = heights[on_rules], cv2.dilate(heights, np.ones((3, 3)))[on_rules]
+    crests = own[own >= 0.93 * highest]
+    return float(np.median(crests)) if len(crests) else 1.0
 
 
 def written_extent(inked: Mask) -> NDArray[np.float64]:
