@@ -68,12 +68,12 @@ def times(workspace: Workspace) -> None:
     entry = [entry for entry in read_lineup(workspace).glyphs.values() if entry.origin != "font"][-1]
     storage.write_bytes(workspace.edits / file_name(entry.char), encode_png(np.roll(read_png(entry.image), 1, 0)))
     timed("One glyph changed", workspace)
-    for format in "otf", "woff2", "ufo":
-        timed(f"Adding {format.upper()}, with the formats above", workspace, format=[format])
-        if format == "woff2":
-            shutil.move(next(workspace.fonts.glob("*.woff2")), workspace.root / "checked.woff2")
+    timed("TTF and a first OTF", workspace, format=["otf"])
+    timed("TTF, OTF and a first WOFF2", workspace, format=["woff2"])
+    shutil.move(next(workspace.fonts.glob("*.woff2")), workspace.root / "checked.woff2")
+    timed("TTF, OTF and a first UFO", workspace, format=["ufo"])
     shutil.rmtree(next(workspace.fonts.glob("*.ufo")))
-    timed("Adding Bold, as TTF and OTF", workspace, weight=["bold"], format=["ttf", "otf"])
+    timed("TTF and OTF, with a first Bold", workspace, weight=["bold"], format=["ttf", "otf"])
 
 
 def fontbakery(command: str, fonts: list[Path]) -> str:
@@ -148,7 +148,8 @@ def intact(original: Path, face: int, fonts: list[Path]) -> str:
     before.save(plain)
     text = "".join(map(chr, before.getBestCmap()))
     shapes = [shaped(hb.Font(hb.Face(data)), text) for data in (plain.getvalue(), path.read_bytes())]
-    return f"{same:,} of {len(drawings[0]):,} identical; text shapes {'as before' if shapes[0] == shapes[1] else 'OTHERWISE'}"
+    shaping = "as before" if shapes[0] == shapes[1] else "OTHERWISE"
+    return f"{same:,} of {len(drawings[0]):,} identical; text shapes {shaping}"
 
 
 def checks(workspace: Workspace, args: argparse.Namespace) -> None:

@@ -85,10 +85,12 @@ def test_an_edit_replaces_one_glyph(tmp_path, cff):
     assert drawing(TTFont(built), "国") == drawing(font, "国")
 
 
-def test_a_variable_font_is_completed_at_regular(tmp_path):
-    style = Style(tmp_path, [saved(variable_font(), tmp_path / "variable.ttf")]).generated("年")
-    style.build()
-    assert "fvar" not in style.font() and drawing(style.font(), "中") == drawing(small_font(), "中")
+@pytest.mark.parametrize("cff", [False, True])
+def test_a_variable_font_is_completed_at_regular(tmp_path, cff):
+    style = Style(tmp_path, [saved(variable_font(cff), tmp_path / "variable.ttf")]).generated("年")
+    built, truth = style.build().files[0], saved(small_font(cff=cff), tmp_path / "truth.ttf")
+    assert "fvar" not in TTFont(built) and ots.sanitize(str(built), capture_output=True).returncode == 0
+    assert overlap(rendered(built, "中"), rendered(truth, "中")) > 0.97
 
 
 def test_a_second_font_lends_its_glyphs_at_the_size_of_the_first(tmp_path):

@@ -51,11 +51,11 @@ def test_old_character_maps_are_read_after_a_mac_roman_one(tmp_path, codec, enco
     assert outline(face, "中") == outline(rasteriser().face, "中")
 
 
-def variable_font():
+def variable_font(cff=False):
     document = DesignSpaceDocument()
     document.addAxisDescriptor(name="Weight", tag="wght", minimum=100, default=100, maximum=400)
     for weight, lift in (100, 300), (400, 0):
-        document.addSourceDescriptor(font=small_font(lift=lift), location={"Weight": weight})
+        document.addSourceDescriptor(font=small_font(cff=cff, lift=lift), location={"Weight": weight})
     return varLib.build(document, optimize=False)[0]
 
 

@@ -15,7 +15,6 @@ def folder(tmp_path, monkeypatch):
     (folder / "hand-Regular.ttf").write_bytes(b"from elsewhere")
     monkeypatch.setattr(install, "font_folder", lambda: folder)
     monkeypatch.setattr(install, "REGISTRY_KEY", r"Software\glyphforge-tests")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return folder
 
 

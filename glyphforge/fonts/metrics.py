@@ -117,17 +117,15 @@ def code_page_bits(typeface: Typeface, region: str) -> list[int]:
 
 def set_flags(font: TTFont, typeface: Typeface, region: str) -> None:
     os2 = font["OS/2"]
-    os2.version = max(os2.version, 1)
-    os2.ulCodePageRange2 = getattr(os2, "ulCodePageRange2", 0)
-    os2.ulCodePageRange1 = getattr(os2, "ulCodePageRange1", 0) | sum(
-        1 << bit for bit in code_page_bits(typeface, region)
-    )
+    os2.version = max(os2.version, 4)
+    later_fields = {"sxHeight": height_of("x", typeface), "sCapHeight": height_of("H", typeface), "usBreakChar": 32}
+    for field in *later_fields, "ulCodePageRange1", "ulCodePageRange2", "usDefaultChar", "usMaxContext":
+        setattr(os2, field, getattr(os2, field, later_fields.get(field, 0)))
+    os2.ulCodePageRange1 |= sum(1 << bit for bit in code_page_bits(typeface, region))
     os2.recalcUnicodeRanges(font)
     advances = [advance for advance, _ in font["hmtx"].metrics.values() if advance]
-    if os2.version >= 3:  # in older versions it is the width of lower-case Latin, which Windows spaces by
-        os2.xAvgCharWidth = round(sum(advances) / len(advances))
-    if os2.version >= 2:
-        os2.usMaxContext = max(os2.usMaxContext, 2 if typeface.kerning else 1)
+    os2.xAvgCharWidth = round(sum(advances) / len(advances))
+    os2.usMaxContext = max(os2.usMaxContext, 2 if typeface.kerning else 1)
     kept = typeface.original.font["hmtx"].metrics.values() if typeface.original else ()
     if set(advances) - {advance for advance, _ in kept}:  # a monospace flag would double the spacing on Windows
         font["post"].isFixedPitch = 0
