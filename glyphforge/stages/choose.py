@@ -8,7 +8,7 @@ from typing import Any
 from glyphforge import charset, storage
 from glyphforge.choices import Choices
 from glyphforge.errors import GlyphforgeError, UsageError
-from glyphforge.glyph import Ink, character_of, encode_png, file_name, glyph_name, read_png
+from glyphforge.glyph import Ink, character_of, encode_png, file_name, glyph_name, is_ideograph, read_png
 from glyphforge.lineup import edited, read_lineup
 from glyphforge.report import Report, listed
 from glyphforge.samples import Sample, read_samples
@@ -149,7 +149,10 @@ def revert(workspace: Workspace, text: str) -> Outcome:
     summary = []
     if reverted:
         summary.append(f"Reverted {len(reverted):,}: {listed(reverted)}")
-        summary.append(f"The edits are kept in {workspace.edits / EARLIER}. Run generate to update the font.")
+        summary.append(f"The edits are kept in {workspace.edits / EARLIER}. Run `glyphforge build` to update the font.")
+        glyphs = read_lineup(workspace).glyphs
+        if bare := [char for char in reverted if char not in glyphs and is_ideograph(char)]:
+            summary.append(f"These now have no glyph, until `glyphforge generate --text` draws them: {listed(bare)}")
     if untouched := [char for char in chars if char not in reverted]:
         summary.append(f"Not edited, so left alone: {listed(untouched)}")
     return Outcome(Report({"reverted": reverted}, summary), undo)
