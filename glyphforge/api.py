@@ -10,7 +10,7 @@ from glyphforge import charset, launch, pipeline, recipes, styles
 from glyphforge.config import Settings
 from glyphforge.errors import UsageError
 from glyphforge.report import Report
-from glyphforge.workspace import Workspace, read_manifest
+from glyphforge.workspace import Workspace
 
 SAMPLES = Path("samples")
 
@@ -185,7 +185,7 @@ def evaluate(**options: Any) -> Report:
 
 def template(**options: Any) -> Report:
     """Make a sheet to print and fill in."""
-    from glyphforge.stages import template
+    from glyphforge.stages import check, template
 
     settings = settings_from(given_by(options))
     characters = None
@@ -194,7 +194,7 @@ def template(**options: Any) -> Report:
         listed = charset.resolve(own.charset, own.text).characters
         characters = "".join(dict.fromkeys(char for char in own.text + listed if char in listed))
     if settings.flagged:
-        flagged = read_manifest(open_style(options)[0].checks).get("flagged", [])
+        flagged = check.still_flagged(open_style(options)[0])
         if not flagged and not characters:
             return Report({"characters": 0}, ["No glyph is flagged, so there is nothing to write again."])
         characters = "".join(dict.fromkeys([*flagged, *(characters or "")]))

@@ -104,6 +104,12 @@ def by_frequency() -> str:
     return "".join(read_list("frequency.table")[1])
 
 
+@cache
+def look_alikes() -> frozenset[str]:
+    """Hanzi that a slip of one stroke turns into another."""
+    return frozenset("".join(read_list("look-alikes.table")[1]).replace(" ", ""))
+
+
 def traditional_forms(char: str) -> str:
     """Empty for a character that was never simplified. It includes `char` where that is traditional too, as 后 is."""
     return traditional_table().get(char, "")

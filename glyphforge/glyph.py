@@ -57,9 +57,11 @@ def character_of(name: str) -> str | None:
 
 
 def encode_png(ink: Ink) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(255 - ink).save(file, "PNG", compress_level=1)
-    return file.getvalue()
+    """Unfiltered, which for flat ink on flat paper is twice as quick to write and to read."""
+    import cv2
+
+    flags = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    return cv2.imencode(".png", 255 - ink, flags)[1].tobytes()
 
 
 def read_png(path: Path | io.BytesIO) -> Ink:

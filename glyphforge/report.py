@@ -15,7 +15,7 @@ class Report:
     def __add__(self, later: "Report") -> "Report":
         return Report(
             self.facts | later.facts,
-            self.summary + later.summary,
+            self.summary + [line for line in later.summary if line.startswith(" ") or line not in self.summary],
             self.files + later.files,
             self.gate_failed or later.gate_failed,
         )

@@ -9,6 +9,7 @@ from glyphforge.glyph import character_of
 from glyphforge.workspace import Workspace, read_manifest
 
 VERDICTS = "samples.json"
+WRONG, BLOTTED, VARIANT = "looks like another character", "is blotted", "has other strokes than the source font's"
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,18 @@ class Sample:
     digest: str
     from_font: bool  # its own outline is in a font that the workspace keeps
     doubt: float  # the check's score; 0 until it has run
-    problem: str  # why the check rejects it, if it does
+    remark: str  # what the check finds amiss, if anything
     kept: bool | None  # the user's word, which beats the check's
 
     @property
     def key(self) -> str:
         """What a verdict holds for: this picture as this character."""
         return self.char + self.digest
+
+    @property
+    def problem(self) -> str:
+        """Why the check rejects it. A variant form is only remarked on."""
+        return "" if self.remark == VARIANT else self.remark
 
     @property
     def teaches(self) -> bool:
@@ -46,6 +52,6 @@ def read_samples(workspace: Workspace) -> list[Sample]:
             char, digest = choices.labels.get(path.name, filed_as), storage.digest(path.read_bytes())
             record = records.get(path.name, {})
             from_font = "font" in record and record["digest"] == digest and char == filed_as
-            doubt, problem = verdicts.get(char + digest, (0.0, ""))
-            samples.append(Sample(path, char, digest, from_font, doubt, problem, choices.samples.get(path.name)))
+            doubt, remark = verdicts.get(char + digest, (0.0, ""))
+            samples.append(Sample(path, char, digest, from_font, doubt, remark, choices.samples.get(path.name)))
     return samples

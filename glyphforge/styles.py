@@ -40,8 +40,9 @@ def recalled(workspace: Workspace, settings: Settings, given: dict[str, Any]) ->
     """Fill in what the style remembers and this command did not give."""
     stored = {k: v for k, v in read_manifest(workspace.root, FILE).items() if k in REMEMBERED and k not in given}
     past = checked(Settings, stored, str(workspace.root / FILE))
-    values = {key: getattr(past, key) for key in stored}
-    return replace(settings, **values | {key: workspace.inside(str(values[key])) for key in values.keys() & PATHS})
+    values: dict[str, Any] = {key: getattr(past, key) for key in stored}
+    values |= {key: workspace.inside(str(values[key])) for key in values.keys() & PATHS}
+    return replace(settings, **values)
 
 
 def remember(workspace: Workspace, settings: Settings) -> None:

@@ -13,6 +13,7 @@ from glyphforge import storage
 from glyphforge.errors import GlyphforgeError, UsageError
 
 FORMAT = 1
+LOCK_PATIENCE = 1.0  # seconds; the review page holds the lock for a moment now and then
 MANIFEST = "manifest.json"
 UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^[. ]|[. ]$')
 
@@ -98,7 +99,7 @@ class Workspace:
         self.root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.root / ".lock", is_singleton=True)
         try:
-            lock.acquire(timeout=0)
+            lock.acquire(timeout=LOCK_PATIENCE)
         except Timeout as error:
             raise GlyphforgeError(f"Another command is working on {self.root}. Wait for it to finish.") from error
         try:

@@ -29,8 +29,12 @@ def main(folders):
             names = TTFont(files[row["file"]], fontNumber=0)["name"]
             notice = " ".join((names.getDebugName(0) or "No notice.").split())
             notices[row["licence"]][f"- {row['style']} ({row['file']}): {notice}"] = None
-    sections = [f"{licence} {LINKS.get(licence, '')}".strip() + "\n" + "\n".join(own) for licence, own in notices.items()]
-    (resources.LICENCES / "BASE-MODEL.txt").write_text("\n\n".join([HEADER.strip(), *sections]) + "\n", encoding="utf-8")
+    sections = [
+        f"{licence} {LINKS.get(licence, '')}".strip() + "\n" + "\n".join(own) for licence, own in notices.items()
+    ]
+    (resources.LICENCES / "BASE-MODEL.txt").write_text(
+        "\n\n".join([HEADER.strip(), *sections]) + "\n", encoding="utf-8"
+    )
 
 
 if __name__ == "__main__":

@@ -5,11 +5,10 @@ import io
 from pathlib import PurePosixPath
 
 import pytest
-from crop_folders import Style, glyph, overlap, painted, save
+from crop_folders import Style, glyph, painted, save
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glyphforge.charset import traditional_forms
 from glyphforge.errors import GlyphforgeError
 from glyphforge.imaging.label_files import read_label_table
 from glyphforge.imaging.names import labels_from_names
@@ -139,14 +138,7 @@ def test_any_names_give_one_answer_each(names):
     assert len(named(names)) == len(names)
 
 
-def test_a_traditional_form_under_a_simplified_label_is_filed_as_written(tmp_path, monkeypatch):
-    def forms_by_overlap(chars, inks, settings):
-        return [
-            max(char + traditional_forms(char), key=lambda form: overlap(ink, glyph(form, SOURCE_FONT)))
-            for char, ink in zip(chars, inks)
-        ]
-
-    monkeypatch.setattr("glyphforge.ml.forms.written_forms", forms_by_overlap)
+def test_a_traditional_form_under_a_simplified_label_is_filed_as_written(tmp_path):
     for label, written in "风風", "书書", "东東", "门门":
         save(painted(glyph(written, SOURCE_FONT)), tmp_path / "in" / f"{label}.png")
     style = Style(tmp_path / "out")

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 
 from glyphforge import charset, progress, storage
@@ -72,7 +71,7 @@ def chunks_of(font: CorpusFont, folder: Path, cache: Path) -> list[Chunk]:
 def render(chunk: Chunk, kind: str) -> None:
     inks = Rasteriser(open_face(chunk.path, region=chunk.font.region)).render(chunk.chars)
     if kind == "pieces":
-        inks = np.stack([stroke_pieces(np.asarray(Image.fromarray(ink).reduce(2))) for ink in inks])
+        inks = np.stack([stroke_pieces(ink) for ink in inks])
     file = io.BytesIO()
     np.save(file, inks)
     storage.write_bytes(chunk.file(kind), file.getvalue())

@@ -12,9 +12,10 @@ from PIL import Image
 from glyphforge import progress
 from glyphforge.charset import traditional_forms
 from glyphforge.config import Settings
-from glyphforge.glyph import SIZE, Ink, character_of, encode_png, file_name
+from glyphforge.glyph import SIZE, character_of, encode_png, file_name
 from glyphforge.imaging.crops import crop_ink
 from glyphforge.imaging.cuts import Cut, Reading, Skipped
+from glyphforge.imaging.forms import written_forms
 from glyphforge.imaging.framing import Draft, Fit, fit_of, framed
 from glyphforge.imaging.inputs import Unreadable
 from glyphforge.imaging.loading import load_pages
@@ -53,19 +54,16 @@ class Intake:
 
 
 EarlierScale = Callable[[Intake], float | None]
-WrittenForms = Callable[[list[str], list[Ink]], list[str]]
 
 
-def take_in(
-    sources: Sequence[Source], settings: Settings, earlier_scale: EarlierScale, written_forms: WrittenForms
-) -> list[Intake]:
+def take_in(sources: Sequence[Source], settings: Settings, earlier_scale: EarlierScale) -> list[Intake]:
     fonts = [_read_font(source, settings) for source in sources if source.is_font]
     pictures = [source for source in sources if not source.is_font]
     intakes = side_by_side("Reading", lambda source: _read(source, settings), pictures)
     for number, light in _overruled(intakes):
         intakes[number] = _read(intakes[number].source, settings, light)
     hands = _hands([intake for intake in intakes if intake.drafts])
-    _refile(_fitted(hands, earlier_scale), written_forms)
+    _refile(_fitted(hands, earlier_scale))
     side_by_side("Framing", lambda job: _frame(*job), _fitted(hands, earlier_scale))
     return fonts + intakes
 
@@ -192,7 +190,7 @@ def _fitted(hands: list[list[Intake]], earlier_scale: EarlierScale) -> list[tupl
     return fitted
 
 
-def _refile(fitted: list[tuple[Intake, Fit]], written_forms: WrittenForms) -> None:
+def _refile(fitted: list[tuple[Intake, Fit]]) -> None:
     """Old writing is often labelled in simplified characters. A template asks for the form that it prints."""
     doubtful = [
         (intake, number, draft, fit)

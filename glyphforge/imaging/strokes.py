@@ -11,7 +11,8 @@ AROUND = np.ones((3, 3), np.uint8)
 
 
 def stroke_pieces(ink: Ink) -> Ink:
-    """A label from 1 for each piece. Paper, and the ink that strokes share where they meet, is 0."""
+    """At half size, a label from 1 for each piece. Paper, and the ink that strokes share where they meet, is 0."""
+    ink = np.asarray(cv2.resize(ink, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     solid = ink > 127
     skeleton = skeletonize(solid)
     junctions = skeleton & (ndimage.convolve(skeleton.astype(np.uint8), AROUND) > 3)

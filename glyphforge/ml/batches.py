@@ -1,7 +1,9 @@
 """Running a network over many glyphs, with every core busy."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 import torch
@@ -10,8 +12,14 @@ from glyphforge.errors import GlyphforgeError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-BATCH = {"cpu": 4, "mps": 32, "cuda": 128}
-FEEDERS = 6  # threads that render and encode while an accelerator works
+BATCH = {"cpu": 4, "mps": 32, "cuda": 192}
+FEEDERS = 4  # threads that render and encode while an accelerator works
+LAUNCHING = threading.Lock()
+
+
+def launching(device: torch.device) -> AbstractContextManager:
+    """Hold this while rendering and starting kernels: threads that do so at once only fight over the interpreter."""
+    return nullcontext() if device.type == "cpu" else LAUNCHING
 
 
 def in_batches(

@@ -37,7 +37,9 @@ class ConvBlock(nn.Module):
 
     def forward(self, x: Tensor, condition: Tensor) -> Tensor:
         scale, shift = self.film(condition)[..., None, None].chunk(2, 1)
-        return x + self.second(F.silu(torch.addcmul(shift, self.first(F.silu(x)), 1 + scale)))
+        bias = self.first.bias[:, None, None].to(shift.dtype)  # type: ignore[index]
+        first = F.conv2d(F.silu(x), self.first.weight, padding=1)  # its bias joins the shift, which saves a kernel
+        return x + self.second(F.silu(torch.addcmul(shift + bias * (1 + scale), first, 1 + scale)))
 
 
 class Denoiser(nn.Module):

@@ -2,13 +2,16 @@
 
 import os
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from glyphforge.errors import UsageError
 from glyphforge.glyph import Ink
+
+Net = TypeVar("Net", bound=nn.Module)
 
 
 def pick_device(name: str) -> torch.device:
@@ -44,9 +47,17 @@ def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type if mixed else "cpu", torch.bfloat16, enabled=mixed, cache_enabled=False)
 
 
+def placed(net: Net, device: torch.device, dtype: torch.dtype = torch.float32) -> Net:
+    return net.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def for_inference(net: Net, device: torch.device) -> Net:
+    return placed(net.requires_grad_(False), device, fast_dtype(device))
+
+
 def to_tensor(inks: Ink, device: torch.device) -> Tensor:
     """(n, 256, 256) bytes to (n, 1, 256, 256) floats, ink 1 on paper 0."""
-    return torch.from_numpy(np.require(inks, requirements="CW")).to(device)[:, None] / 255
+    return torch.from_numpy(np.require(inks, requirements=["C", "W"])).to(device)[:, None] / 255
 
 
 def to_ink(glyphs: Tensor) -> Ink:

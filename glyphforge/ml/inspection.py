@@ -1,21 +1,19 @@
-"""Asking the verifier about glyphs."""
+"""Asking a verifier about glyphs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from pathlib import Path
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from numpy.typing import NDArray
 from torch import Tensor
 
-from glyphforge import resources
 from glyphforge.glyph import SIZE, Ink
 from glyphforge.imaging.raster import Rasteriser
-from glyphforge.ml.batches import in_batches
-from glyphforge.ml.devices import fast_dtype, to_tensor
-from glyphforge.ml.verifier import MAP, Verifier, doubt_of, read_verifier, views_of
+from glyphforge.ml.batches import in_batches, launching
+from glyphforge.ml.devices import for_inference, to_tensor
+from glyphforge.ml.verifier import MAP, doubt_of, read_verifier, views_of
 
 
 @dataclass(frozen=True)
@@ -25,32 +23,34 @@ class Finding:
     place: tuple[int, int]  # the most suspect pixel, x then y
 
 
-@cache
-def shipped_verifier(device: torch.device) -> Verifier:
-    net = read_verifier(resources.VERIFIER).requires_grad_(False)
-    return net.to(device, fast_dtype(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+def findings_of(scores: Tensor) -> list[Finding]:
+    def centre(cell: float) -> int:
+        return int((cell + 0.5) * SIZE / MAP)
 
-
-def findings(source: Tensor, glyphs: Tensor) -> list[Finding]:
-    """The font shows what is above half ink and nothing fainter, so that is what is judged."""
-    shown = F.avg_pool2d((4 * glyphs - 1.5).clamp(0, 1), 2)
-    fault_map, wrongness = shipped_verifier(source.device)(views_of(F.avg_pool2d(source, 2), shown))
-    cells: NDArray[np.int64] = fault_map.flatten(1).argmax(1).cpu().numpy()
-    places = (np.stack([cells % MAP, cells // MAP], 1) + 0.5) * SIZE // MAP
     return [
-        Finding(round(doubt, 2), round(wrong, 2), (int(x), int(y)))
-        for doubt, wrong, (x, y) in zip(doubt_of(fault_map).tolist(), wrongness.tolist(), places)
+        Finding(round(doubt, 2), round(wrongness, 2), (centre(cell % MAP), centre(cell // MAP)))
+        for doubt, wrongness, cell in scores.tolist()
     ]
 
 
-def inspect(
-    chars: Sequence[str], ink_at: Callable[[int], Ink], source: Rasteriser, device: torch.device
-) -> Iterator[Finding]:
-    """Judge each picture as the character of the same index. Pictures are fetched as needed."""
+class Inspector:
+    def __init__(self, verifier: Path, source: Rasteriser, device: torch.device) -> None:
+        self.net, self.source, self.device = for_inference(read_verifier(verifier), device), source, device
 
-    def work(indices: Sequence[int]) -> list[Finding]:
-        sources = to_tensor(source.render([chars[index] for index in indices]), device)
-        return findings(sources, to_tensor(np.stack([ink_at(index) for index in indices]), device))
+    def scores(self, source: Tensor, glyphs: Tensor) -> Tensor:
+        """The font shows what is above half ink and nothing fainter, so that is what is judged."""
+        shown = F.avg_pool2d((4 * glyphs - 1.5).clamp(0, 1), 2)
+        fault_map, wrongness = self.net(views_of(F.avg_pool2d(source, 2), shown))
+        return torch.stack([doubt_of(fault_map), wrongness, fault_map.flatten(1).argmax(1).float()], 1)
 
-    shipped_verifier(device)
-    return in_batches(work, range(len(chars)), device)
+    def inspect(self, chars: Sequence[str], ink_at: Callable[[int], Ink]) -> Iterator[Finding]:
+        """Judge each picture as the character of the same index. Pictures are fetched as needed."""
+
+        def work(indices: Sequence[int]) -> list[Finding]:
+            inks = np.stack([ink_at(index) for index in indices])
+            with launching(self.device):
+                sources = to_tensor(self.source.render([chars[index] for index in indices]), self.device)
+                scores = self.scores(sources, to_tensor(inks, self.device))
+            return findings_of(scores)
+
+        return in_batches(work, range(len(chars)), self.device)

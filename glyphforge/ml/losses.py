@@ -11,6 +11,8 @@ from glyphforge.ml.alignment import blurred, flow_onto, warped
 from glyphforge.ml.denoiser import DRAFT_SIGMA, Denoiser, to_state
 from glyphforge.ml.devices import autocast
 
+LAYOUT_WEIGHT = 4.0
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -28,7 +30,7 @@ def cross_entropy(logits: Tensor, target: Tensor, weight: Tensor | None = None) 
     return F.binary_cross_entropy_with_logits(logits, target, weight, reduction="none").mean((1, 2, 3))
 
 
-def draft_loss(logits: Tensor, target: Tensor, alignment: Tensor | float, anchor: float) -> Tensor:
+def draft_loss(logits: Tensor, target: Tensor, alignment: Tensor | float) -> Tensor:
     """Judge a draft's strokes apart from where exactly they lie.
 
     No hand puts a stroke in the same place twice, so a plain loss teaches a blur in which thin strokes drown. Here
@@ -39,7 +41,7 @@ def draft_loss(logits: Tensor, target: Tensor, alignment: Tensor | float, anchor
     aligned = warped(target, alignment * flow_onto(target, draft)).clamp(0, 1)
     fine_detail = (aligned - blurred(aligned, 6.0)).abs()  # thin strokes, dots and narrow gaps
     layout = blurred(F.avg_pool2d(draft - target, 4), 3.0).square().mean((1, 2, 3))
-    return cross_entropy(logits, aligned, 0.7 + 2 * fine_detail) + anchor * layout
+    return cross_entropy(logits, aligned, 0.7 + 2 * fine_detail) + LAYOUT_WEIGHT * layout
 
 
 def denoising_loss(logits: Tensor, target: Tensor, sigma: Tensor) -> Tensor:
@@ -63,7 +65,6 @@ def generator_loss(
     style: Tensor,
     controls: Tensor,
     alignment: Tensor | float,
-    anchor: float,
 ) -> Tensor:
     """The mean loss of one batch. A few denoised glyphs lose their source, which guidance needs."""
     drafts, whole = batch.drafts, batch.drafts + batch.deep
@@ -83,5 +84,5 @@ def generator_loss(
         if batch.shallow:
             passes.append(net(*(x[whole:] for x in inputs), deep=False))
     logits = torch.cat(passes)
-    drafting = draft_loss(logits[:drafts], target[:drafts], alignment, anchor)
+    drafting = draft_loss(logits[:drafts], target[:drafts], alignment)
     return torch.cat([drafting, denoising_loss(logits[drafts:], target[drafts:], sigma[drafts:])]).mean()

@@ -1,13 +1,17 @@
 """Drawing a glyph: one draft, then a few denoising passes that finish it."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from glyphforge.ml.denoiser import CONTROLS, STATE, Denoiser, to_state
+
+NOISES = 1_000_003
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,20 @@ class Schedule:
     passes: tuple[Pass, ...]
     temperature: float = 0.7
     contrast: float = 1.5  # applied to the draft's logits, so that its faint strokes are either there or not
+    pull: float = 0.0  # how far the drafting network is moved back to the base model, whose strokes are surest
     variation: float = 0.0  # how far the draft's proportions stray from the style's mean
 
 
+@cache
+def noise_windows(device: torch.device) -> Tensor:
+    bank = np.random.RandomState(0).standard_normal(NOISES + STATE**2 - 1)  # this generator's stream never changes
+    return torch.from_numpy(bank).float().to(device).unfold(0, STATE**2, 1)
+
+
 def noise_for(seeds: Sequence[tuple[int, ...]], device: torch.device) -> Tensor:
-    """Each glyph's noise comes from its own seed, so it is the same in any batch and on any device."""
-    noise = [np.random.default_rng(seed).standard_normal((1, STATE, STATE), np.float32) for seed in seeds]
-    return torch.from_numpy(np.stack(noise)).to(device)
+    """Each seed picks a window of one long noise, so a glyph's is the same in any batch and on any device."""
+    starts = torch.tensor([zlib.crc32(repr(seed).encode()) % NOISES for seed in seeds], device=device)
+    return noise_windows(device)[starts].view(-1, 1, STATE, STATE)
 
 
 def drafted(net: Denoiser, source: Tensor, noise: Tensor, schedule: Schedule) -> Tensor:

@@ -4,14 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-
 from glyphforge.glyph import encode_png
-from glyphforge.imaging.raster import Rasteriser
 from glyphforge.ml import distributed
-from glyphforge.ml.batches import BATCH, in_batches
+from glyphforge.ml.batches import BATCH, in_batches, launching
 from glyphforge.ml.devices import to_ink, to_tensor
-from glyphforge.ml.inspection import Finding, findings, shipped_verifier
+from glyphforge.ml.inspection import Finding, Inspector, findings_of
 from glyphforge.ml.methods import method_named
 
 WAVE_BATCHES = 12  # what each process draws between two exchanges
@@ -25,27 +22,27 @@ class Drawing:
 
 
 class Studio:
-    def __init__(self, method: str, weights: Path, source: Rasteriser, device: torch.device, seed: int) -> None:
-        self.paint = method_named(method).painter(weights, device)
-        self.source, self.device, self.seed = source, device, seed
-        shipped_verifier(device)
+    def __init__(self, method: str, weights: Path, inspector: Inspector, seed: int) -> None:
+        self.inspector, self.source, self.device, self.seed = inspector, inspector.source, inspector.device, seed
+        self.paint = method_named(method).painter(weights, self.device)
 
     def draw(self, takes: Sequence[tuple[str, int]], attempt: int = 0) -> Iterator[Drawing]:
         """Characters, each with the number of its take. The noise depends on those, the attempt and the seed alone."""
 
         def work(batch: Sequence[tuple[str, int]]) -> list[Drawing]:
-            source = to_tensor(self.source.render([char for char, _ in batch]), self.device)
-            glyphs = self.paint(source, [(self.seed, ord(char), take, attempt) for char, take in batch], attempt)
+            with launching(self.device):
+                source = to_tensor(self.source.render([char for char, _ in batch]), self.device)
+                glyphs = self.paint(source, [(self.seed, ord(char), take, attempt) for char, take in batch], attempt)
+                scores = self.inspector.scores(source, glyphs)
             return [
                 Drawing(char, encode_png(ink), finding)
-                for (char, _), finding, ink in zip(batch, findings(source, glyphs), to_ink(glyphs))
+                for (char, _), finding, ink in zip(batch, findings_of(scores), to_ink(glyphs))
             ]
 
         return in_batches(work, takes, self.device)
 
     def draw_together(self, takes: Sequence[tuple[str, int]], attempt: int) -> Iterator[Drawing]:
         """As `draw`, but shared with the assistants that torchrun started."""
-        distributed.join()
         if distributed.size() == 1:
             yield from self.draw(takes, attempt)
             return
@@ -59,10 +56,8 @@ class Studio:
         return [shares[index % size][index // size] for index in range(len(takes))]
 
     def assist(self) -> None:
-        distributed.join()
         while order := distributed.gathered(None)[0]:
             self.draw_share(*order)
 
     def dismiss_assistants(self) -> None:
-        distributed.join()
         distributed.gathered(None)

@@ -35,6 +35,7 @@ class Course:
     checkpoint: Path
     fingerprint: str  # a checkpoint of other data or settings is not resumed
     seconds: float | None = None  # train for this long instead of for `steps`
+    title: str = "Training"
 
 
 @dataclass
@@ -45,27 +46,26 @@ class Position:
 
 def train(lesson: Lesson, course: Course, device: torch.device) -> Position:
     """Each step is seeded by its number, so a resumed run goes on exactly as an unbroken one."""
-    position = resume(lesson, course)
-    begun, saved = time.monotonic() - position.seconds, time.monotonic()
+    position, saved = resume(lesson, course), time.monotonic()
     done, loss = torch.zeros((), device=device), torch.zeros(())
-    step = stepper(lesson, done)
+    step, warm_from = stepper(lesson, done), position.step + (EAGER_STEPS + 1 if device.type == "cuda" else 0)
     total, unit = (round(course.seconds), "seconds") if course.seconds else (course.steps, "steps")
 
     def reached() -> float:
         return distributed.gathered(position.seconds)[0] if course.seconds else position.step
 
-    shown, resumed_at = int(reached()), position.step
-    with progress.track(f"Training ({unit})", total, shown) as advance:
+    shown = int(reached())
+    with progress.track(f"{course.title} ({unit})", total, shown) as advance:
         while (now := reached()) < total:
-            if position.step == EAGER_STEPS + 1 and position.step > resumed_at and course.seconds:
-                begun, now = time.monotonic(), 0  # warming up is not training
+            begun = time.monotonic()
             done.fill_(now / total)
             seed_step(course.seed, position.step, device)
             loss = step()
             position.step += 1
             if device.type == "cpu" or position.step % 8 == 0:  # reading the loss stalls a GPU
                 require_finite([loss], position)
-            position.seconds = time.monotonic() - begun
+            if position.step > warm_from:  # compiling and recording are not training
+                position.seconds += time.monotonic() - begun
             advance(int(now) - shown)
             shown = int(now)
             if time.monotonic() - saved > CHECKPOINT_SECONDS:

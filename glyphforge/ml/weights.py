@@ -7,10 +7,11 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor, nn
+from torch import Tensor
 
 from glyphforge import storage
 from glyphforge.errors import GlyphforgeError
+from glyphforge.ml.devices import Net
 
 SCALE = ":scale"
 
@@ -33,11 +34,12 @@ def read_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     return tensors, description
 
 
-def load_into(net: nn.Module, tensors: dict[str, Tensor], path: Path) -> None:
+def load_into(net: Net, tensors: dict[str, Tensor], path: Path) -> Net:
     try:
         net.load_state_dict(tensors)
     except RuntimeError as error:
         raise GlyphforgeError(f"{path} holds another kind of network. Use a model that glyphforge made.") from error
+    return net
 
 
 def packed(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

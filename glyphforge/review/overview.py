@@ -11,7 +11,7 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import character_of
 from glyphforge.lineup import Lineup, read_lineup
 from glyphforge.samples import VERDICTS, read_samples
-from glyphforge.stages import audit, build, freshness
+from glyphforge.stages import audit, build, calibration, freshness
 from glyphforge.workspace import MANIFEST, Workspace, read_manifest
 
 GLYPH_COLUMNS = "char", "origin", "picture", "doubt", "place"
@@ -28,7 +28,7 @@ def stamp(workspace: Workspace) -> str:
 
 def overview(workspace: Workspace, settings: Settings) -> dict[str, Any]:
     """Glyphs and samples come as rows under one header, since there may be 27,000 of each."""
-    lineup, limit = read_lineup(workspace), audit.flag_limit(workspace)
+    lineup, limit = read_lineup(workspace), calibration.read_calibration(workspace).limit
     manifest = read_manifest(workspace.glyphs)
     drawn, glyphs_are_current = manifest.get("glyphs", {}), freshness.glyphs_are_current(workspace, settings)
     return {
@@ -58,7 +58,9 @@ def sample_rows(workspace: Workspace, limit: float) -> Iterator[tuple[Any, ...]]
     problems = {audit.WRONG: "wrong", audit.BLOTTED: "blotted"}
     for sample in read_samples(workspace):
         name = sample.path.name
-        problem = problems.get(sample.problem, sample.problem) or ("variant" if audit.is_variant(sample, limit) else "")
+        problem = problems.get(sample.problem, sample.problem) or (
+            "variant" if sample.remark and sample.kept is None else ""
+        )
         picture, origin = f"{folder}/{name}?v={sample.digest}", records.get(name, {}).get("origin", "")
         relabelled = sample.char != character_of(name)
         yield sample.char, name, picture, origin, sample.doubt, problem, sample.kept, sample.reaches_font, relabelled

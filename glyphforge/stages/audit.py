@@ -1,109 +1,110 @@
-"""Checking the samples themselves, and learning from them how much doubt is normal for the hand."""
+"""Checking the samples themselves: wrong labels, blots and variant forms."""
 
-from statistics import median
+from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
-from glyphforge import progress, storage
+import numpy as np
+
+from glyphforge import progress, resources, storage
 from glyphforge.config import Settings
 from glyphforge.glyph import is_ideograph, read_png
 from glyphforge.report import Report, listed
-from glyphforge.samples import VERDICTS, Sample, read_samples
+from glyphforge.samples import BLOTTED, VARIANT, VERDICTS, WRONG, Sample, read_samples
 from glyphforge.stages import freshness
 from glyphforge.workspace import FORMAT, Workspace, read_manifest
 
 if TYPE_CHECKING:
     from glyphforge.imaging.raster import Rasteriser
+    from glyphforge.ml.inspection import Inspector
 
-WRONG, BLOTTED = "looks like another character", "is blotted"
-FLAG_FLOOR = 0.0  # below even odds nothing is flagged, however neat the hand
-WRONG_FLOOR, WRONG_ABOVE_USUAL = 1.5, 4.0
-BLOT_RATIO = 1.75
+BLOT_RATIO, BLOT_PIXELS = 1.65, 8
+STRANGER = 6.5  # of `Measure.misfit`
 
 
-def source_rasteriser(settings: Settings, region: str) -> "Rasteriser":
+@dataclass(frozen=True)
+class Measure:
+    doubt: float
+    wrongness: float
+    likeness: float
+    thickness: float
+
+    @property
+    def misfit(self) -> float:
+        """The verifier is strict with a running hand, and stroke directions overlook a changed radical. Both count."""
+        return self.wrongness + 15 * (0.35 - self.likeness)
+
+
+def source_rasteriser(settings: Settings, region: str | None = None) -> "Rasteriser":
     from glyphforge.fonts.reading import open_face
     from glyphforge.imaging.raster import Rasteriser
 
-    return Rasteriser(open_face(freshness.source_font(settings), region=region))
+    return Rasteriser(open_face(freshness.source_font(settings), region=region or settings.region or "sc"))
 
 
 def audited(workspace: Workspace, settings: Settings) -> list[Sample]:
     """The samples with their verdicts. Only new ones are looked at."""
     samples, stored = read_samples(workspace), read_manifest(workspace.checks, VERDICTS)
-    region = settings.region or "sc"
-    fingerprint = storage.fingerprint(freshness.DRAWING_VERSION, settings.source, region)
+    fingerprint = storage.fingerprint(freshness.DRAWING_VERSION, settings.source, settings.region)
     known = stored["measures"] if stored.get("fingerprint") == fingerprint else {}
     hanzi = {sample.key: sample for sample in samples if is_ideograph(sample.char)}
     if stored and known.keys() == hanzi.keys():
         return samples
-    measures = {key: known[key] for key in hanzi if key in known}
-    measures |= measured([sample for key, sample in hanzi.items() if key not in known], settings, region)
-    verdicts = judged({key: measure for key, measure in measures.items() if measure})
-    content = {"fingerprint": fingerprint, "measures": measures, "verdicts": verdicts, "limit": doubt_limit(verdicts)}
-    storage.write_json(workspace.checks / VERDICTS, {"format": FORMAT, **content}, indent=None)
+    measures = {key: known.get(key) for key in hanzi}  # None stays where the source font lacks the character
+    if new := [sample for key, sample in hanzi.items() if key not in known]:
+        from glyphforge.ml.devices import pick_device
+        from glyphforge.ml.inspection import Inspector
+
+        inspector = Inspector(resources.VERIFIER, source_rasteriser(settings), pick_device(settings.device))
+        measures |= {key: astuple(measure) for key, measure in measured(new, inspector).items()}
+    verdicts = judged({key: Measure(*values) for key, values in measures.items() if values})
+    content = {"format": FORMAT, "fingerprint": fingerprint, "measures": measures, "verdicts": verdicts}
+    storage.write_json(workspace.checks / VERDICTS, content, indent=None)
     return read_samples(workspace)
 
 
-def measured(samples: list[Sample], settings: Settings, region: str) -> dict[str, list[float]]:
-    """Doubt, wrongness and the thickest ink of each. Nothing, for a character that the source font lacks."""
+def measured(samples: list[Sample], inspector: "Inspector") -> dict[str, Measure]:
+    from glyphforge.imaging.likeness import likeness, looks_of
     from glyphforge.imaging.strokes import thickest
-    from glyphforge.ml.devices import pick_device
-    from glyphforge.ml.inspection import inspect
 
-    source, device = source_rasteriser(settings, region), pick_device(settings.device)
-    known = [sample for sample in samples if sample.char in source.face.characters]
-    measures: dict[str, list[float]] = {sample.key: [] for sample in samples}
+    known, measures = [sample for sample in samples if sample.char in inspector.source.face.characters], {}
     with progress.track("Checking the samples", len(known)) as advance:
-        found = inspect([sample.char for sample in known], lambda at: read_png(known[at].path), source, device)
-        for finding, sample in zip(found, known):
-            measures[sample.key] = [finding.doubt, finding.wrongness, thickest(read_png(sample.path))]
+        for finding, sample in zip(
+            inspector.inspect([s.char for s in known], lambda i: read_png(known[i].path)), known
+        ):
+            ink = read_png(sample.path)
+            alike = round(float(likeness(looks_of([ink]), sample.char)[0]), 2)
+            measures[sample.key] = Measure(finding.doubt, finding.wrongness, alike, thickest(ink))
             advance(1)
     return measures
 
 
-def judged(measures: dict[str, list[float]]) -> dict[str, tuple[float, str]]:
-    """Each sample is judged against what is usual for this hand."""
+def judged(measures: dict[str, Measure]) -> dict[str, tuple[float, str]]:
+    """Each sample's doubt and what is amiss with it, if anything, against what is usual for this hand."""
     if not measures:
         return {}
-    _, usual_wrongness, usual_thickness = map(median, zip(*measures.values()))
-    wrong_above = max(WRONG_FLOOR, usual_wrongness + WRONG_ABOVE_USUAL)
-    return {
-        key: (doubt, WRONG if wrongness > wrong_above else BLOTTED if thickness > BLOT_RATIO * usual_thickness else "")
-        for key, (doubt, wrongness, thickness) in measures.items()
-    }
+    doubts, wrongnesses, _, thicknesses = zip(*map(astuple, measures.values()))
+    variant_above = max(2.5, float(np.quantile(doubts, 0.75)) + 1.5)
+    wrong_above = max(5.0, float(np.quantile(wrongnesses, 0.85)) + 5)
+    blot_above = max(BLOT_RATIO * np.median(thicknesses), np.median(thicknesses) + BLOT_PIXELS)
+
+    def remark(measure: Measure) -> str:
+        if measure.thickness > blot_above:
+            return BLOTTED
+        if measure.misfit > STRANGER or measure.wrongness > wrong_above:
+            return WRONG
+        return VARIANT if measure.doubt > variant_above else ""
+
+    return {key: (measure.doubt, remark(measure)) for key, measure in measures.items()}
 
 
-def doubt_limit(verdicts: dict[str, tuple[float, str]]) -> float:
-    """A glyph is flagged above this. A running hand joins strokes in most of its samples, which raises it."""
-    doubts = sorted(doubt for doubt, problem in verdicts.values() if not problem)
-    return max(FLAG_FLOOR, doubts[len(doubts) * 3 // 4]) if doubts else FLAG_FLOOR
-
-
-def flag_limit(workspace: Workspace) -> float:
-    return read_manifest(workspace.checks, VERDICTS).get("limit", FLAG_FLOOR)
-
-
-def is_variant(sample: Sample, limit: float) -> bool:
-    """The right character, but with other strokes than the source font's: an old form, or a bad crop."""
-    return not sample.problem and sample.kept is None and sample.doubt > limit + 1.5
-
-
-def report(samples: list[Sample], limit: float) -> Report:
-    doubtful = sorted(samples, key=lambda sample: -sample.doubt)
-    rejected = [sample for sample in doubtful if sample.problem and sample.kept is None]
-    variants = [sample for sample in doubtful if is_variant(sample, limit)]
-    summary = [
-        f"Left out {len(chars)} of the samples, since each {problem}: {listed(chars)}"
-        for problem in (WRONG, BLOTTED)
-        if (chars := [sample.char for sample in rejected if sample.problem == problem])
-    ]
-    if rejected:
-        summary.append("They are generated instead, unless they are a font's own. `glyphforge review` can keep them.")
-    if variants:
-        chars = [sample.char for sample in variants]
-        summary.append(f"{len(chars)} samples differ in their strokes and count less in training: {listed(chars)}")
-    suspects = [
-        {"file": s.path.name, "char": s.char, "reason": s.problem or "has other strokes", "used": not s.problem}
-        for s in rejected + variants
-    ]
-    return Report({"suspect_samples": suspects}, summary)
+def report(samples: list[Sample]) -> Report:
+    suspects = sorted((s for s in samples if s.remark and s.kept is None), key=lambda sample: -sample.doubt)
+    summary = []
+    for remark in (WRONG, BLOTTED, VARIANT):
+        if chars := [sample.char for sample in suspects if sample.remark == remark]:
+            effect = "Counting less in training" if remark == VARIANT else "Left out"
+            summary.append(f"{effect}, since the sample {remark} ({len(chars)}): {listed(chars)}")
+    if any(sample.problem for sample in suspects):
+        summary.append("Those left out are generated instead, unless they are a font's own or you keep them in review.")
+    facts = [{"file": s.path.name, "char": s.char, "reason": s.remark, "used": not s.problem} for s in suspects]
+    return Report({"suspect_samples": facts}, summary)

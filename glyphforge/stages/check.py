@@ -8,14 +8,15 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import character_of, is_ideograph
 from glyphforge.lineup import read_lineup
 from glyphforge.report import Report, listed
-from glyphforge.stages import audit
+from glyphforge.stages import audit, calibration
 from glyphforge.workspace import Workspace, is_current, read_manifest, write_manifest
 
 
 def run(workspace: Workspace, settings: Settings) -> Report:
-    samples, limit = audit.audited(workspace, settings), audit.flag_limit(workspace)
+    samples = audit.audited(workspace, settings)
+    limit = calibration.calibrated(workspace, settings, samples).limit
     if settings.images:
-        doubts, notes = doubts_in(settings.images, settings)
+        doubts, notes = doubts_in(settings.images, workspace, settings)
         return notes + verdict(doubts, limit, settings)
     drawn = read_manifest(workspace.glyphs).get("glyphs", {})
     in_font = read_lineup(workspace).glyphs.values()
@@ -24,23 +25,30 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     fingerprint = storage.fingerprint(report["flagged"], limit)
     if not is_current(workspace.checks, fingerprint):
         write_manifest(workspace.checks, fingerprint, flagged=report["flagged"], limit=limit)
-    return audit.report(samples, limit) + report
+    return audit.report(samples) + report
 
 
-def doubts_in(folder: Path, settings: Settings) -> tuple[dict[str, float], Report]:
-    from glyphforge.imaging.foreign import read_like_source
+def still_flagged(workspace: Workspace) -> list[str]:
+    """What the last check flagged, less what the user has chosen or written since."""
+    glyphs, flagged = read_lineup(workspace).glyphs, read_manifest(workspace.checks).get("flagged", [])
+    return [char for char in flagged if char in glyphs and glyphs[char].origin == "generated"]
+
+
+def doubts_in(folder: Path, workspace: Workspace, settings: Settings) -> tuple[dict[str, float], Report]:
+    from glyphforge.imaging.foreign import foreign_glyphs
     from glyphforge.ml.devices import pick_device
-    from glyphforge.ml.inspection import inspect
+    from glyphforge.ml.inspection import Inspector
 
-    source, device = audit.source_rasteriser(settings, settings.region or "sc"), pick_device(settings.device)
+    source, device = audit.source_rasteriser(settings), pick_device(settings.device)
     named = [(char, path) for path in sorted(folder.glob("*")) if (char := character_of(path.name))]
     known = [(char, path) for char, path in named if is_ideograph(char) and char in source.face.characters]
     if not known:
         raise GlyphforgeError(f"{folder} holds no pictures of hanzi named like uni6C38.png. Give another --images.")
     chars, paths = [char for char, _ in known], [path for _, path in known]
+    inspector = Inspector(calibration.verifier_of(workspace), source, device)
     doubts: dict[str, float] = {}
     with progress.track("Checking", len(chars)) as advance:
-        for finding, char in zip(inspect(chars, read_like_source(paths, chars, source), source, device), chars):
+        for finding, char in zip(inspector.inspect(chars, foreign_glyphs(paths, chars)), chars):
             doubts[char] = max(finding.doubt, doubts.get(char, finding.doubt))
             advance(1)
     unchecked = sorted({char for char, _ in named} - doubts.keys())

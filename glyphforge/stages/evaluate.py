@@ -14,7 +14,7 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import Ink, read_png
 from glyphforge.lineup import written
 from glyphforge.report import Report
-from glyphforge.stages import audit, freshness
+from glyphforge.stages import audit, calibration, freshness
 from glyphforge.stages.generate import open_studio
 from glyphforge.stages.train import weights_of
 from glyphforge.workspace import Workspace, is_current, read_manifest, write_manifest
@@ -41,14 +41,14 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     others = [name for name in dict.fromkeys(settings.against) if name != workspace.name]
     entrants = [Entrant(workspace, settings), *(rival(name, settings) for name in others)]
     held_out = set.intersection(*map(held_out_by, entrants))
-    audit.audited(workspace, settings)
+    calibration.calibrated(workspace, settings, audit.audited(workspace, settings))
     truths = {char: entries[0] for char, entries in written(workspace).items() if char in held_out}
     if not truths:
         raise GlyphforgeError(
             f"{workspace.samples} has no usable sample that was held out by {' and '.join([workspace.name, *others])}. "
             "Train each on the same samples with --holdout 50."
         )
-    folder, limit = workspace.root / FOLDER, audit.flag_limit(workspace)
+    folder, limit = workspace.root / FOLDER, calibration.read_calibration(workspace).limit
     models = [(e.workspace.name, freshness.glyphs_fingerprint(e.workspace, e.settings, e.region)) for e in entrants]
     fingerprint = storage.fingerprint(models, [char + entry.digest for char, entry in truths.items()], limit)
     if not (is_current(folder, fingerprint) and (folder / SHEET).exists()):

@@ -11,14 +11,14 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import file_name, is_ideograph
 from glyphforge.lineup import edited, written
 from glyphforge.report import Report, listed
-from glyphforge.stages import audit, freshness
+from glyphforge.stages import audit, calibration, freshness
 from glyphforge.stages.train import weights_of
 from glyphforge.workspace import Workspace, read_manifest, write_manifest
 
 if TYPE_CHECKING:
     from glyphforge.ml.studio import Drawing, Studio
 
-RETRY_MARGIN = 1.0  # a glyph is redrawn a little before it would be flagged
+CAREFUL_ATTEMPT = 2  # where characters with a near twin start: later attempts hold closer to the source
 SAVE_SECONDS = 10
 
 
@@ -78,46 +78,59 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     )
     portfolio = Portfolio(workspace, settings, asked)
     if launch.is_assistant():
+        wait_for_others()
         open_studio(workspace, settings, portfolio.region).assist()
         return Report()
     if settings.redraw and not portfolio.glyphs:
         raise GlyphforgeError(f"{workspace.root} has no current glyphs to redraw. Run `glyphforge generate` first.")
 
-    audit.audited(workspace, settings)
+    redraw_above = calibration.calibrated(workspace, settings, audit.audited(workspace, settings)).redraw_above
     own = written(workspace).keys() | edited(workspace).keys()
     hanzi = [char for char in portfolio.wanted if is_ideograph(char) and char not in own]
-    retry_above = audit.flag_limit(workspace) - RETRY_MARGIN
 
     def due(attempt: int) -> list[tuple[str, int]]:
-        """A first draft is the same whatever the noise, so another take starts at the second attempt."""
         takes = []
         for char in hanzi:
-            drawn = portfolio.glyphs.get(char)
+            drawn, first = portfolio.glyphs.get(char), CAREFUL_ATTEMPT if char in charset.look_alikes() else 0
             if drawn is None:
-                takes += [(char, 0)] if attempt == 0 and char not in portfolio.lacking else []
-            elif attempt == 1 and char in settings.redraw:
+                takes += [(char, 0)] if attempt == first and char not in portfolio.lacking else []
+            elif char in settings.redraw and attempt == max(first, 1):  # attempt 0 hardly varies with the noise
                 takes.append((char, drawn.take + 1))
-            elif drawn.attempts == attempt <= settings.retries and drawn.doubt > retry_above:
+            elif drawn.attempts == attempt <= settings.retries and drawn.doubt > redraw_above:
                 takes.append((char, drawn.take))
         return takes
 
-    attempts, counts = range(max(settings.retries, 1) + 1), [0]
+    attempts, known, drawings = range(max(settings.retries, CAREFUL_ATTEMPT) + 1), len(portfolio.glyphs), 0
     if launch.processes() > 1 or any(due(attempt) for attempt in attempts):
+        wait_for_others()
         studio = open_studio(workspace, settings, portfolio.region)
         portfolio.lacking |= set(hanzi) - studio.source.face.characters
         portfolio.save(finished=False)
-        counts = [draw(studio, portfolio, due(attempt), attempt) for attempt in attempts]
+        drawings = sum(draw(studio, portfolio, due(attempt), attempt) for attempt in attempts)
         studio.dismiss_assistants()
     portfolio.save(finished=True)
-    return described(workspace, settings, portfolio, counts, [char for char in settings.redraw if char in own])
+    new = len(portfolio.glyphs) - known
+    return described(
+        workspace, settings, portfolio, (new, drawings - new), [char for char in settings.redraw if char in own]
+    )
+
+
+def wait_for_others() -> None:
+    """Assistants may open the verifier only once the first process has calibrated it."""
+    from glyphforge.ml import distributed
+
+    distributed.join()
+    distributed.gathered(None)
 
 
 def open_studio(workspace: Workspace, settings: Settings, region: str) -> "Studio":
     from glyphforge.ml.devices import pick_device
+    from glyphforge.ml.inspection import Inspector
     from glyphforge.ml.studio import Studio
 
-    method, source = read_manifest(workspace.model)["method"], audit.source_rasteriser(settings, region)
-    return Studio(method, weights_of(workspace), source, pick_device(settings.device), settings.seed)
+    source, device = audit.source_rasteriser(settings, region), pick_device(settings.device)
+    inspector = Inspector(calibration.verifier_of(workspace), source, device)
+    return Studio(read_manifest(workspace.model)["method"], weights_of(workspace), inspector, settings.seed)
 
 
 def draw(studio: "Studio", portfolio: Portfolio, takes: list[tuple[str, int]], attempt: int) -> int:
@@ -129,9 +142,9 @@ def draw(studio: "Studio", portfolio: Portfolio, takes: list[tuple[str, int]], a
 
 
 def described(
-    workspace: Workspace, settings: Settings, portfolio: Portfolio, counts: list[int], not_redrawn: list[str]
+    workspace: Workspace, settings: Settings, portfolio: Portfolio, counts: tuple[int, int], not_redrawn: list[str]
 ) -> Report:
-    drew, redrew = counts[0], sum(counts[1:])
+    drew, redrew = counts
     summary = [f"Drew {drew:,} hanzi, with {redrew:,} redraws." if drew or redrew else "The glyphs are up to date."]
     if not_redrawn:
         summary.append(f"Not redrawn, since you wrote or chose them: {listed(not_redrawn)}")

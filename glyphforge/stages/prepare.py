@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from glyphforge import storage
 from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError, UsageError
-from glyphforge.glyph import Ink, character_of, read_png
+from glyphforge.glyph import character_of, read_png
 from glyphforge.imaging import inputs
 from glyphforge.imaging.cuts import Skipped
 from glyphforge.imaging.sources import Source, find_sources
@@ -50,12 +50,7 @@ def _read(sources: Sequence[Source], ledger: Ledger, settings: Settings) -> list
         return []
     from glyphforge.imaging.intake import take_in
 
-    def written_forms(chars: list[str], inks: list[Ink]) -> list[str]:
-        from glyphforge.ml import forms  # loads torch, which most samples do not need
-
-        return forms.written_forms(chars, inks, settings)
-
-    return take_in(sources, settings, ledger.earlier_scale, written_forms)
+    return take_in(sources, settings, ledger.earlier_scale)
 
 
 def _why_nothing(paths: Sequence[Path], skipped: list[Skipped]) -> str:

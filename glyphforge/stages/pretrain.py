@@ -21,7 +21,7 @@ class CorpusRecipe:
     steps: int = option(1000, "", least=1)
     batch: int = option(16, "For each process.", least=3)
     rate: float = option(1e-3, "", least=0)
-    start: Literal["shipped", "scratch"] = "shipped"  # for the generator; --base beats it
+    start: Literal["shipped", "scratch"] = "shipped"  # for the generator, --base beats it
 
 
 def run(workspace: Workspace, settings: Settings, path: Path) -> Report:
@@ -53,10 +53,11 @@ def run(workspace: Workspace, settings: Settings, path: Path) -> Report:
     if distributed.gathered(is_current(workspace.model, fingerprint) and weights.exists() and not settings.restart)[0]:
         return report
 
+    start = resources.VERIFIER if recipe.start == "shipped" else None
     corpus = Corpus(chunks, device)
     seed_step(settings.seed, -1, device, alike=True)
     lesson = (
-        pretraining.VerifierLesson(corpus, recipe.batch, recipe.rate, base or resources.BASE_MODEL)
+        pretraining.VerifierLesson(corpus, recipe.batch, recipe.rate, base or resources.BASE_MODEL, start)
         if verifying
         else pretraining.GeneratorLesson(corpus, recipe.batch, recipe.rate, base)
     )

@@ -6,21 +6,20 @@ from glyphforge.config import Settings
 from glyphforge.lineup import read_lineup
 from glyphforge.report import Report
 from glyphforge.samples import read_samples
-from glyphforge.stages import freshness
+from glyphforge.stages import build, check, freshness
 from glyphforge.workspace import Workspace, read_manifest
 
 
 def run(workspace: Workspace, settings: Settings) -> Report:
     glyphs, samples = read_lineup(workspace).glyphs, len(read_samples(workspace))
     origins = Counter(entry.origin for entry in glyphs.values())
-    still_generated = {char for char, entry in glyphs.items() if entry.origin == "generated"}
-    flagged = [char for char in read_manifest(workspace.checks).get("flagged", []) if char in still_generated]
+    flagged = check.still_flagged(workspace)
     fonts = sorted(path for path in workspace.fonts.glob("*") if path.suffix in (".ttf", ".otf", ".woff2", ".ufo"))
     states = {
         "model": state(bool(read_manifest(workspace.model)), freshness.model_is_current(workspace, settings)),
         "glyphs": state(bool(read_manifest(workspace.glyphs)), freshness.glyphs_are_current(workspace, settings)),
         "font": state(
-            bool(fonts), freshness.glyphs_are_current(workspace, settings) and font_is_current(workspace, settings)
+            bool(fonts), freshness.glyphs_are_current(workspace, settings) and build.is_built(workspace, settings)
         ),
     }
     if workspace.checkpoint.exists():
@@ -44,9 +43,3 @@ def run(workspace: Workspace, settings: Settings) -> Report:
 
 def state(present: bool, current: bool) -> str:
     return "missing" if not present else "current" if current else "stale"
-
-
-def font_is_current(workspace: Workspace, settings: Settings) -> bool:
-    from glyphforge.stages import build
-
-    return build.is_built(workspace, settings)

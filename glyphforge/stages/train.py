@@ -1,5 +1,6 @@
 """Learn the style from the prepared samples."""
 
+import io
 import random
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +12,7 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import is_ideograph, read_png
 from glyphforge.report import Report, listed
 from glyphforge.samples import Sample
-from glyphforge.stages import audit, freshness
+from glyphforge.stages import audit, calibration, freshness
 from glyphforge.workspace import MANIFEST, Workspace, read_manifest, write_manifest
 
 if TYPE_CHECKING:
@@ -39,8 +40,8 @@ def run(workspace: Workspace, settings: Settings) -> Report:
 
     device, method = pick_device(settings.device), method_named(settings.method)
     recipes.checked(method.Options, recipes.key_values(settings.tune), "--tune")
-    source = audit.source_rasteriser(settings, settings.region or "sc")
-    samples, limit = audit.audited(workspace, settings), audit.flag_limit(workspace)
+    source = audit.source_rasteriser(settings)
+    samples = audit.audited(workspace, settings)
     lacking = sorted({s.char for s in samples if is_ideograph(s.char) and s.char not in source.face.characters})
     hanzi = [s for s in samples if is_ideograph(s.char) and s.char not in lacking]
     held_out = held_out_of(hanzi, settings.holdout)
@@ -53,8 +54,9 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     steps = settings.steps or steps
     if settings.restart:
         workspace.checkpoint.unlink(missing_ok=True)
+    calibration.calibrated(workspace, settings, samples)
     seed_step(settings.seed, -1, device)
-    pairs = paired(lessons, limit, source, method.UNWRITTEN, held_out, device)
+    pairs = paired(lessons, source, method.UNWRITTEN, held_out, device)
     lesson = method.begin(pairs, options, settings.base or resources.BASE_MODEL)
     resumable = storage.fingerprint(fingerprint, steps, asdict(options))
     end = train(lesson, Course(steps, settings.seed, workspace.checkpoint, resumable, settings.seconds), device)
@@ -76,7 +78,7 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     }
     put_in_place(workspace, fresh, picture, fingerprint, description)
     done = f"Learnt {len(lessons):,} samples in {end.step:,} steps and {end.seconds:.0f} s on {device.type}."
-    return audit.report(samples, limit) + described(workspace, done)
+    return audit.report(samples) + described(workspace, done)
 
 
 def weights_of(workspace: Workspace) -> Path:
@@ -93,7 +95,7 @@ def held_out_of(samples: list[Sample], count: int) -> str:
 
 
 def paired(
-    samples: list[Sample], limit: float, source: "Rasteriser", unwritten: int, held_out: str, device: "torch.device"
+    samples: list[Sample], source: "Rasteriser", unwritten: int, held_out: str, device: "torch.device"
 ) -> "Pairs":
     from glyphforge.ml.pairs import Pairs
 
@@ -103,7 +105,7 @@ def paired(
         device,
         source.render([sample.char for sample in samples]),
         [read_png(sample.path) for sample in samples],
-        [VARIANT_WEIGHT if audit.is_variant(sample, limit) else 1.0 for sample in samples],
+        [VARIANT_WEIGHT if sample.remark and sample.kept is None else 1.0 for sample in samples],
         source.render(others[:unwritten]),
     )
 
@@ -111,16 +113,16 @@ def paired(
 def preview(
     weights: Path, samples: list[Sample], source: "Rasteriser", settings: Settings, device: "torch.device"
 ) -> bytes:
-    import io
-
     from glyphforge.imaging.contact import contact_sheet, png_bytes
+    from glyphforge.ml.inspection import Inspector
     from glyphforge.ml.studio import Studio
 
     shown = random.Random(0).sample(samples, min(8, len(samples)))
     written = {sample.char for sample in samples}
     new = [char for char in PREVIEW_TEXT if char in source.face.characters and char not in written][:8]
     chars = [sample.char for sample in shown] + new
-    drawings = Studio(settings.method, weights, source, device, settings.seed).draw([(char, 0) for char in chars])
+    studio = Studio(settings.method, weights, Inspector(resources.VERIFIER, source, device), settings.seed)
+    drawings = studio.draw([(char, 0) for char in chars])
     rows = [
         list(source.render(chars)),
         [read_png(io.BytesIO(d.png)) for d in drawings],

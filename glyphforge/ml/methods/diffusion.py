@@ -1,61 +1,58 @@
 """The default method: fine-tune the pretrained generator."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from glyphforge.config import option
 from glyphforge.ml.augment import augmented
-from glyphforge.ml.denoiser import CONTROLS, Denoiser, read_denoiser
-from glyphforge.ml.devices import autocast, fast_dtype
-from glyphforge.ml.losses import Batch, draft_loss, generator_loss
+from glyphforge.ml.denoiser import Denoiser, read_denoiser
+from glyphforge.ml.devices import for_inference, placed
+from glyphforge.ml.losses import Batch, generator_loss
 from glyphforge.ml.methods import Painter
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.pairs import Pairs
 from glyphforge.ml.sampling import Pass, Schedule, drafted, finished, noise_for
 from glyphforge.ml.trainer import Lesson
-from glyphforge.ml.weights import read_weights, write_weights
+from glyphforge.ml.weights import load_into, packed, read_weights, write_weights
 
 UNWRITTEN = 0
-STYLE_PROBES, WEIGHT_PROBES = 4, 48
+WEIGHT_PROBES = 32
+BOLDNESSES = -2.0, -0.5, 1.0
+BASE = "base."  # a style's file also holds the network that it started from, under this prefix
 
-# By attempt. Retries spend more, and stray further from the first draft.
+# By attempt. Retries spend more, and give up a little of the hand for surer strokes.
+QUICK, CAREFUL = (Pass(1.5), Pass(0.6)), (Pass(3.0, deep=True), Pass(0.8))
 SCHEDULES = (
-    Schedule((Pass(1.5),)),
-    Schedule((Pass(3.0, deep=True), Pass(1.2)), variation=0.6),
-    Schedule((Pass(4.0, deep=True, guidance=2.0), Pass(1.2)), variation=0.9),
+    Schedule(QUICK, temperature=0.9),
+    Schedule(QUICK, temperature=0.8, pull=0.25, variation=0.4),
+    Schedule(CAREFUL, pull=0.45, variation=0.4),
+    Schedule((Pass(3.0, deep=True, guidance=2.0), Pass(0.8)), pull=0.65, variation=0.6),
 )
 
 
 @dataclass(frozen=True)
 class Options:
-    rate: float = 5e-4
-    batch: int = 7  # drafts in a step
-    deep: int = 1  # further glyphs in a step, for each kind of denoising
-    shallow: int = 3
-    momentum: float = 0.9
-    warp: float = 1.0
-    alignment: float = 0.95
-    anchor: float = 4.0
+    rate: float = option(7e-4, "The peak learning rate.", least=0)
+    batch: int = option(6, "Drafts in a step.", least=1)
+    deep: int = option(1, "Further glyphs in a step for deep denoising.", least=0)
+    shallow: int = option(4, "Further glyphs in a step for shallow denoising.", least=0)
+    warp: float = option(1.0, "The strength of random warps.", least=0)
+    alignment: float = option(0.95, "How far a sample is warped onto the draft before they are compared.", least=0)
+    start: str = option("tw-kai", "The base model's style to start from; else the mean of all.")
 
 
 def plan(samples: int, device: torch.device) -> tuple[int, dict[str, Any]]:
     if device.type == "cuda":
-        return min(max(samples, 100), 3000), {"batch": 24, "deep": 4, "shallow": 10}
-    return min(80 + samples, 360), {}
-
-
-@torch.no_grad()
-def nearest_style(net: Denoiser, pairs: Pairs) -> Tensor:
-    """The base style whose drafts are most like these samples."""
-    source, target, _ = pairs.pick(STYLE_PROBES)
-    with autocast(source.device):
-        drafts = [net.draft(source, style[None], source.new_zeros(1, CONTROLS)) for style in net.styles]
-    losses = draft_loss(torch.cat(drafts), target.repeat(len(drafts), 1, 1, 1), 0.5, 4.0)
-    return net.styles[losses.view(len(drafts), -1).mean(1).argmin()][None].clone()
+        return min(max(samples, 100), 3000), {"batch": 16, "deep": 3, "shallow": 9}
+    return min(80 + samples, 340), {}
 
 
 class FineTuning(Lesson):
@@ -63,9 +60,12 @@ class FineTuning(Lesson):
         super().__init__()
         self.pairs, self.options = pairs, options
         self.batch = Batch(options.batch, options.deep, options.shallow)
-        self.net = read_denoiser(base)[0].to(pairs.sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.net.styles = nn.Parameter(nearest_style(self.net, pairs))
-        self.descend = Descent(self.net, momentum=options.momentum, style_boost=20.0)
+        net, styles = read_denoiser(base)
+        start = net.styles[styles.index(options.start)] if options.start in styles else net.styles.mean(0)
+        net.styles = nn.Parameter(start.detach()[None].clone())
+        self.before = [copy.deepcopy(net)]  # in a list, so that it stays out of checkpoints
+        self.net = placed(net, pairs.sources.device)
+        self.descend = Descent(self.net, momentum=0.9, style_boost=20.0)
         self.optimisers = self.descend.optimisers
 
     def step(self, done: Tensor) -> Tensor:
@@ -73,7 +73,7 @@ class FineTuning(Lesson):
         source, target, controls = augmented(*self.pairs.pick(len(self.batch))[:2], options.warp, restyle=0.0)
         alignment = options.alignment * (0.5 + 2 * done).clamp(max=1)  # the layout is learnt first
         style = self.net.styles.expand(len(source), -1)
-        loss = generator_loss(self.net, self.batch, source, target, style, controls, alignment, options.anchor)
+        loss = generator_loss(self.net, self.batch, source, target, style, controls, alignment)
         return self.descend(loss, options.rate * torch.minimum(done / 0.03 + 0.1, 1 - done))
 
 
@@ -82,29 +82,53 @@ def begin(pairs: Pairs, options: Options, base: Path) -> Lesson:
 
 
 @torch.no_grad()
-def boldness_for(net: Denoiser, pairs: Pairs, schedule: Schedule) -> float:
+def pulled(net: Denoiser, before: Denoiser, pull: float) -> Denoiser:
+    """Guidance that costs no pass: the weights part of the way back to the base model's."""
+    if not pull:
+        return net
+    between = copy.deepcopy(net)
+    for weight, earlier in zip(between.parameters(), before.parameters()):
+        weight.lerp_(earlier.to(weight), pull)
+    return between
+
+
+@torch.no_grad()
+def boldness_for(net: Denoiser, drafter: Denoiser, pairs: Pairs, schedule: Schedule, probes: int) -> float:
     """The boldness at which generated glyphs hold as much ink as the samples of the same characters."""
-    stride = -(-len(pairs) // WEIGHT_PROBES)
-    source, wanted = pairs.sources[::stride] / 255, float((pairs.targets[::stride] > 127).sum())
+    stride = -(-len(pairs) // probes)
+    source = pairs.sources[::stride] / 255
     noise = noise_for([(index,) for index in range(len(source))], source.device)
-    with autocast(source.device):
-        draft = drafted(net, source, noise, schedule)
-        thin, thick = (float((finished(net, source, draft, noise, schedule, b) > 0.5).sum()) for b in (-0.5, 0.5))
-    return min(max((wanted - thin) / max(thick - thin, 1) - 0.5, -1.0), 1.5)
+    draft = drafted(drafter, source, noise, schedule)
+    inks = [float((finished(net, source, draft, noise, schedule, bold) > 0.5).sum()) for bold in BOLDNESSES]
+    return float(np.interp(float((pairs.targets[::stride] > 127).sum()), inks, BOLDNESSES))
 
 
 def finish(lesson: FineTuning, path: Path) -> None:
-    boldness = boldness_for(lesson.net, lesson.pairs, SCHEDULES[0])
+    pairs, before = lesson.pairs, lesson.before[0]
     weights = {name: tensor.half() for name, tensor in lesson.net.state_dict().items()}
-    write_weights(path, weights, styles=["own"], boldness=boldness)
+    weights |= {BASE + name: tensor for name, tensor in packed(before.state_dict()).items()}
+    net = for_inference(copy.deepcopy(lesson.net), pairs.sources.device)
+    boldness = [
+        boldness_for(net, pulled(net, before, schedule.pull), pairs, schedule, WEIGHT_PROBES // (3 if attempt else 1))
+        for attempt, schedule in enumerate(SCHEDULES)
+    ]
+    write_weights(path, weights, boldness=boldness)
 
 
 def painter(path: Path, device: torch.device) -> Painter:
-    net = read_denoiser(path)[0].to(device, fast_dtype(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    boldness = read_weights(path)[1]["boldness"]
+    tensors, description = read_weights(path)
+
+    def network(prefix: str) -> Denoiser:
+        own = {name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(BASE) == bool(prefix)}
+        return for_inference(load_into(Denoiser(1), own, path), device)
+
+    net, before = network(""), cache(lambda: network(BASE))
+    drafter = cache(lambda pull: pulled(net, before(), pull) if pull else net)
 
     def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Tensor:
-        schedule, noise = SCHEDULES[min(attempt, len(SCHEDULES) - 1)], noise_for(seeds, device)
-        return finished(net, source, drafted(net, source, noise, schedule), noise, schedule, boldness)
+        attempt = min(attempt, len(SCHEDULES) - 1)
+        schedule, noise = SCHEDULES[attempt], noise_for(seeds, device)
+        draft = drafted(drafter(schedule.pull), source, noise, schedule)
+        return finished(net, source, draft, noise, schedule, description["boldness"][attempt])
 
     return paint

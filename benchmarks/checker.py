@@ -1,0 +1,124 @@
+"""How many planted faults the structure check catches at 5% false alarms: checker.py WORKSPACE...
+
+The glyphs are the prepared samples of styles that the verifier never saw. It was trained on faults cut along
+skeletons and on strokes lent by other glyphs. These are planted otherwise: an erased stroke is a separate piece of ink
+or a straight run found by morphology, and an added one is a drawn curve.
+"""
+
+import argparse
+import shutil
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import glyphforge
+from glyphforge import resources
+from glyphforge.config import Settings
+from glyphforge.glyph import read_png
+from glyphforge.ml.devices import pick_device
+from glyphforge.ml.inspection import Inspector
+from glyphforge.samples import BLOTTED, WRONG, read_samples
+from glyphforge.stages import audit, calibration
+from glyphforge.workspace import Workspace
+
+
+def width_of(solid):
+    contours, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    return 2 * solid.sum() / sum(cv2.arcLength(contour, True) for contour in contours)
+
+
+def pieces_of(mask):
+    count, labels = cv2.connectedComponents(mask)
+    return [(labels == label).astype(np.uint8) for label in range(1, count)]
+
+
+def erased(ink, rng):
+    solid = (ink > 127).astype(np.uint8)
+    width, square = width_of(solid), np.ones((5, 5), np.uint8)
+    length = int(max(36, 3 * width))
+    across, down = (cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones(s, np.uint8)) for s in ((1, length), (length, 1)))
+    strokes = [cv2.dilate(piece, square) for piece in pieces_of(solid) if piece.sum() < 0.15 * solid.sum()]
+    for runs, crossing in ((across, down), (down, across)):
+        strokes += [cv2.dilate(run, square) & (1 - crossing) for run in pieces_of(runs)]
+
+    def is_a_stroke(stroke):
+        """It leaves a gap at least as large as a dot, and does not just shave another stroke."""
+        left = cv2.dilate(solid & (1 - stroke), square)
+        return (solid & stroke & (1 - left)).sum() >= max(1.5 * width**2, 60)
+
+    strokes = list(filter(is_a_stroke, strokes))
+    return ink * (1 - strokes[rng.integers(len(strokes))]) if strokes else None
+
+
+def added(ink, rng):
+    solid = (ink > 127).astype(np.uint8)
+    width, (left, top, wide, high) = width_of(solid), cv2.boundingRect(solid)
+    near = cv2.dilate(solid, np.ones((7, 7), np.uint8))
+    for _ in range(200):
+        start, angle = rng.uniform((left, top), (left + wide, top + high)), np.radians(rng.choice([-8, 45, 90, 130]))
+        length, t = rng.uniform(max(22, 2 * width), 75), np.linspace(0, 1, 60)[:, None]
+        along = np.array([np.cos(angle), np.sin(angle)])
+        path = start + length * (t * along + rng.uniform(-0.3, 0.3) * t * (1 - t) * along[::-1] * (1, -1))
+        stroke = np.zeros_like(ink)
+        for point, radius in zip(path, np.linspace(0.62, 0.42, 60) * width):
+            cv2.circle(stroke, (point * 16).astype(int).tolist(), int(radius * 16), 255, -1, cv2.LINE_AA, 4)
+        if (stroke * (1 - near)).sum() > 0.7 * stroke.sum() and path.min() > 5 and path.max() < 250:
+            return np.maximum(ink, stroke)
+    return None
+
+
+def row(root, count, device):
+    """The check is calibrated on 350 samples, as for any style, and measured on the others."""
+    rng, source = np.random.default_rng(0), audit.source_rasteriser(Settings(), "sc")
+    samples = sorted(read_samples(Workspace(root, root.name)), key=lambda sample: sample.digest[::-1])
+    known, unseen = samples[:-count], samples[-count:]
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace.named(Path(folder), "style")
+        shutil.copytree(root / "samples", workspace.samples, ignore=lambda *_: [s.path.name for s in unseen])
+        glyphforge.check(output_dir=folder, device=str(device))
+        inspector = Inspector(calibration.verifier_of(workspace), source, device)
+        own_limit = calibration.read_calibration(workspace).limit
+    chars, inks = [s.char for s in unseen], [read_png(s.path) for s in unseen]
+
+    def doubts(chars, inks):
+        pairs = [(char, ink) for char, ink in zip(chars, inks) if ink is not None]
+        return np.array([f.doubt for f in inspector.inspect([c for c, _ in pairs], lambda index: pairs[index][1])])
+
+    faulty = [doubts(chars, [plant(ink, rng) for ink in inks]) for plant in (erased, added)]
+    faulty.append(doubts(chars, inks[1:]))
+    begun = time.perf_counter()
+    sound = doubts(chars, inks)
+    milliseconds = 1000 * (time.perf_counter() - begun) / len(sound)
+    caught = [np.mean(found > np.quantile(sound, 0.95)) for found in faulty]
+    as_set = [np.mean(found > own_limit) for found in (sound, np.concatenate(faulty[:2]))]
+    cells = [f"{value:.0%}" for value in (*caught, *as_set, *swaps_left_out(known, source, device))]
+    return f"| {root.name} | {' | '.join(cells)} | {milliseconds:.1f} |"
+
+
+def swaps_left_out(samples, source, device, rounds=6):
+    """With 5% of the labels swapped: the share of those, and of the others, that the audit leaves out."""
+    inspector, share = Inspector(resources.VERIFIER, source, device), len(samples) // 20
+    measures, swapped, others = audit.measured(samples, inspector), [], []
+    for start in range(0, rounds * share, share):
+        some = samples[start : start + share]
+        wrong = audit.measured([replace(s, char=t.char) for s, t in zip(some, [*some[1:], some[0]])], inspector)
+        rest = {key: value for key, value in measures.items() if key not in {s.key for s in some}}
+        for key, (_, remark) in audit.judged(rest | wrong).items():
+            (swapped if key in wrong else others).append(remark in (WRONG, BLOTTED))
+    return np.mean(swapped), np.mean(others)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workspaces", nargs="+", type=Path)
+    parser.add_argument("--count", type=int, default=150)
+    parser.add_argument("--device", default="cpu")
+    arguments = parser.parse_args()
+    columns = "Style|Erased|Added|Wrong character|False alarms as set|Caught as set|Swaps left out|Others left out|ms"
+    print(f"| {columns.replace('|', ' | ')} |\n" + "|---" * 9 + "|")
+    for workspace in arguments.workspaces:
+        print(row(workspace, arguments.count, pick_device(arguments.device)), flush=True)

@@ -1,0 +1,70 @@
+"""Fitting the structure check to one hand, so that its habits are not taken for faults."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from glyphforge import resources, storage
+from glyphforge.config import Settings
+from glyphforge.glyph import is_ideograph, read_png
+from glyphforge.samples import Sample
+from glyphforge.stages import audit, freshness
+from glyphforge.workspace import FORMAT, Workspace, read_manifest
+
+FILE, WEIGHTS = "calibration.json", "verifier.safetensors"
+FLAG_FLOOR, REDRAW_FLOOR = 0.0, -1.0  # log-odds; however neat the hand, less doubt than this is let be
+ENOUGH = 60  # samples to both learn from and measure on
+MOST_SET_ASIDE = 100
+GROWTH = 1.25  # a few more or fewer samples do not change what is usual
+
+
+@dataclass(frozen=True)
+class Calibration:
+    limit: float = FLAG_FLOOR  # a glyph with more doubt is flagged
+    redraw_above: float = REDRAW_FLOOR
+    accustomed: bool = False  # whether the workspace has a verifier of its own
+    samples: int = 0
+    fingerprint: str = ""
+
+
+def read_calibration(workspace: Workspace) -> Calibration:
+    return Calibration(**{k: v for k, v in read_manifest(workspace.checks, FILE).items() if k != "format"})
+
+
+def verifier_of(workspace: Workspace) -> Path:
+    return workspace.checks / WEIGHTS if read_calibration(workspace).accustomed else resources.VERIFIER
+
+
+def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) -> Calibration:
+    """The limit is where one in twenty of the hand's own writings would be flagged."""
+    sound = sorted((s for s in samples if is_ideograph(s.char) and not s.problem), key=lambda sample: sample.digest)
+    stored = read_calibration(workspace)
+    fingerprint = storage.fingerprint(freshness.DRAWING_VERSION, settings.source, settings.region)
+    as_many = stored.samples / GROWTH <= len(sound) <= stored.samples * GROWTH
+    if stored.fingerprint == fingerprint and as_many and verifier_of(workspace).exists():
+        return stored
+    doubts = [sample.doubt for sample in sound] or [REDRAW_FLOOR - 1]
+    if accustom := bool(len(sound) >= ENOUGH and np.quantile(doubts, 0.95) > FLAG_FLOOR):
+        doubts = doubts_once_accustomed(workspace, settings, sound)
+    usual, rare = np.quantile(doubts, [0.5, 0.95]).round(2).tolist()
+    limit = max(FLAG_FLOOR, rare)
+    result = Calibration(limit, min(limit, max(REDRAW_FLOOR, usual + 0.5)), accustom, len(sound), fingerprint)
+    storage.write_json(workspace.checks / FILE, {"format": FORMAT, **asdict(result)})
+    return result
+
+
+def doubts_once_accustomed(workspace: Workspace, settings: Settings, samples: list[Sample]) -> list[float]:
+    """Teach the verifier most of the samples, and have it judge the rest."""
+    from glyphforge.ml.devices import pick_device
+    from glyphforge.ml.inspection import Inspector
+    from glyphforge.ml.verifier_lessons import accustom
+
+    source, device = audit.source_rasteriser(settings), pick_device(settings.device)
+    samples = [sample for sample in samples if sample.char in source.face.characters]
+    count = min(len(samples) // 3, MOST_SET_ASIDE)
+    aside, taught = samples[:count], [sample for sample in samples[count:] if not sample.remark][:600]
+    inks, path = [read_png(sample.path) for sample in taught], workspace.checks / WEIGHTS
+    accustom(source.render([sample.char for sample in taught]), inks, path, device)
+    found = Inspector(path, source, device).inspect([s.char for s in aside], lambda index: read_png(aside[index].path))
+    return [finding.doubt for finding in found]
