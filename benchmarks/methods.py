@@ -7,7 +7,6 @@ methods.py report BENCHMARK PREPARED OUT REPORT           build fonts, judge the
 
 import argparse
 import gc
-import importlib.util
 import os
 import shutil
 import sys
@@ -20,6 +19,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
+from likeness import load_judge
 from PIL import Image, ImageFont
 
 import glyphforge
@@ -153,9 +153,7 @@ def built(run, chars, args):
 
 
 def report(args):
-    spec = importlib.util.spec_from_file_location("judge", args.benchmark / "judge.py")
-    judge = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(judge)
+    judge = load_judge(args.benchmark)
     records = storage.read_json(args.out / "runs.json")
     runs = [run for run in all_runs() if "steps" in records.get(run.key, {})]
     fonts = {run: built(run, records[run.key]["chars"], args) for run in runs}

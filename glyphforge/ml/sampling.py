@@ -24,7 +24,7 @@ class Pass:
 @dataclass(frozen=True)
 class Schedule:
     passes: tuple[Pass, ...]
-    temperature: float = 0.7
+    temperature: float
     contrast: float = 1.5  # applied to the draft's logits, so that its faint strokes are either there or not
     pull: float = 0.0  # how far the drafting network is moved back to the base model, whose strokes are surest
     variation: float = 0.0  # how far the draft's proportions stray from the style's mean

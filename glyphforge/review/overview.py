@@ -10,8 +10,8 @@ from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError
 from glyphforge.glyph import character_of
 from glyphforge.lineup import Lineup, read_lineup
-from glyphforge.samples import VERDICTS, read_samples
-from glyphforge.stages import audit, build, calibration, freshness
+from glyphforge.samples import BLOTTED, VARIANT, VERDICTS, WRONG, read_samples
+from glyphforge.stages import build, calibration, freshness
 from glyphforge.workspace import MANIFEST, Workspace, read_manifest
 
 GLYPH_COLUMNS = "char", "origin", "picture", "doubt", "place"
@@ -41,7 +41,7 @@ def overview(workspace: Workspace, settings: Settings) -> dict[str, Any]:
         "glyphsAreCurrent": glyphs_are_current,
         "font": font_of(workspace, settings, glyphs_are_current),
         "glyphs": [GLYPH_COLUMNS, *glyph_rows(workspace, lineup, drawn)],
-        "samples": [SAMPLE_COLUMNS, *sample_rows(workspace, limit)],
+        "samples": [SAMPLE_COLUMNS, *sample_rows(workspace)],
     }
 
 
@@ -53,14 +53,12 @@ def glyph_rows(workspace: Workspace, lineup: Lineup, drawn: dict[str, Any]) -> I
         yield char, entry.origin, picture, finding.get("doubt"), finding.get("place")
 
 
-def sample_rows(workspace: Workspace, limit: float) -> Iterator[tuple[Any, ...]]:
+def sample_rows(workspace: Workspace) -> Iterator[tuple[Any, ...]]:
     records, folder = read_manifest(workspace.samples).get("samples", {}), workspace.samples.name
-    problems = {audit.WRONG: "wrong", audit.BLOTTED: "blotted"}
+    problems = {WRONG: "wrong", BLOTTED: "blotted", VARIANT: "variant"}
     for sample in read_samples(workspace):
         name = sample.path.name
-        problem = problems.get(sample.problem, sample.problem) or (
-            "variant" if sample.remark and sample.kept is None else ""
-        )
+        problem = problems.get(sample.remark, "")
         picture, origin = f"{folder}/{name}?v={sample.digest}", records.get(name, {}).get("origin", "")
         relabelled = sample.char != character_of(name)
         yield sample.char, name, picture, origin, sample.doubt, problem, sample.kept, sample.reaches_font, relabelled

@@ -128,9 +128,10 @@ def open_studio(workspace: Workspace, settings: Settings, region: str) -> "Studi
     from glyphforge.ml.inspection import Inspector
     from glyphforge.ml.studio import Studio
 
+    weights = weights_of(workspace)
     source, device = audit.source_rasteriser(settings, region), pick_device(settings.device)
     inspector = Inspector(calibration.verifier_of(workspace), source, device)
-    return Studio(read_manifest(workspace.model)["method"], weights_of(workspace), inspector, settings.seed)
+    return Studio(read_manifest(workspace.model)["method"], weights, inspector, settings.seed)
 
 
 def draw(studio: "Studio", portfolio: Portfolio, takes: list[tuple[str, int]], attempt: int) -> int:

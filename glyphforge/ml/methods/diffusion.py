@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from glyphforge.config import option
+from glyphforge.imaging.strokes import grain
 from glyphforge.ml.augment import augmented
 from glyphforge.ml.denoiser import Denoiser, read_denoiser
 from glyphforge.ml.devices import for_inference, placed
@@ -26,33 +27,36 @@ from glyphforge.ml.weights import load_into, packed, read_weights, write_weights
 UNWRITTEN = 0
 WEIGHT_PROBES = 32
 BOLDNESSES = -2.0, -0.5, 1.0
+PLAINEST = "tw-kai"  # the base style that retries fall back on; a base without it lends its first
+GRAINS, TEMPERATURES = (2.3, 3.7), (0.6, 1.0)
 BASE = "base."  # a style's file also holds the network that it started from, under this prefix
 
-# By attempt. Retries spend more, and give up a little of the hand for surer strokes.
-QUICK, CAREFUL = (Pass(1.5), Pass(0.6)), (Pass(3.0, deep=True), Pass(0.8))
-SCHEDULES = (
-    Schedule(QUICK, temperature=0.9),
-    Schedule(QUICK, temperature=0.8, pull=0.25, variation=0.4),
-    Schedule(CAREFUL, pull=0.45, variation=0.4),
-    Schedule((Pass(3.0, deep=True, guidance=2.0), Pass(0.8)), pull=0.65, variation=0.6),
-)
+
+def schedules(temperature: float) -> list[Schedule]:
+    """By attempt. Retries spend more, and give up a little of the hand for surer strokes."""
+    quick, calmer = (Pass(1.1), Pass(0.45)), min(temperature, 0.8)
+    return [
+        Schedule(quick, temperature),
+        Schedule(quick, temperature, pull=0.25, variation=0.4),
+        Schedule((Pass(3.0, deep=True), Pass(0.7)), calmer, pull=0.45, variation=0.4),
+        Schedule((Pass(3.0, deep=True, guidance=2.0), Pass(0.7)), calmer, pull=0.65, variation=0.6),
+    ]
 
 
 @dataclass(frozen=True)
 class Options:
-    rate: float = option(7e-4, "The peak learning rate.", least=0)
+    rate: float = option(6e-4, "The peak learning rate.", least=0)
     batch: int = option(6, "Drafts in a step.", least=1)
     deep: int = option(1, "Further glyphs in a step for deep denoising.", least=0)
-    shallow: int = option(4, "Further glyphs in a step for shallow denoising.", least=0)
+    shallow: int = option(5, "Further glyphs in a step for shallow denoising.", least=0)
     warp: float = option(1.0, "The strength of random warps.", least=0)
     alignment: float = option(0.95, "How far a sample is warped onto the draft before they are compared.", least=0)
-    start: str = option("tw-kai", "The base model's style to start from; else the mean of all.")
 
 
 def plan(samples: int, device: torch.device) -> tuple[int, dict[str, Any]]:
     if device.type == "cuda":
         return min(max(samples, 100), 3000), {"batch": 16, "deep": 3, "shallow": 9}
-    return min(80 + samples, 340), {}
+    return min(80 + samples, 330), {}
 
 
 class FineTuning(Lesson):
@@ -61,9 +65,10 @@ class FineTuning(Lesson):
         self.pairs, self.options = pairs, options
         self.batch = Batch(options.batch, options.deep, options.shallow)
         net, styles = read_denoiser(base)
-        start = net.styles[styles.index(options.start)] if options.start in styles else net.styles.mean(0)
-        net.styles = nn.Parameter(start.detach()[None].clone())
+        rows = net.styles.detach()
+        net.styles = nn.Parameter(rows[[styles.index(PLAINEST) if PLAINEST in styles else 0]])
         self.before = [copy.deepcopy(net)]  # in a list, so that it stays out of checkpoints
+        net.styles = nn.Parameter(rows.mean(0, keepdim=True))
         self.net = placed(net, pairs.sources.device)
         self.descend = Descent(self.net, momentum=0.9, style_boost=20.0)
         self.optimisers = self.descend.optimisers
@@ -103,16 +108,22 @@ def boldness_for(net: Denoiser, drafter: Denoiser, pairs: Pairs, schedule: Sched
     return float(np.interp(float((pairs.targets[::stride] > 127).sum()), inks, BOLDNESSES))
 
 
+def temperature_for(pairs: Pairs) -> float:
+    """Noise becomes grain along the edges, which suits scans and spoils print."""
+    glyphs = pairs.targets[:: -(-len(pairs) // WEIGHT_PROBES), 0].cpu().numpy()
+    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), GRAINS, TEMPERATURES)), 2)
+
+
 def finish(lesson: FineTuning, path: Path) -> None:
-    pairs, before = lesson.pairs, lesson.before[0]
+    pairs, before, temperature = lesson.pairs, lesson.before[0], temperature_for(lesson.pairs)
     weights = {name: tensor.half() for name, tensor in lesson.net.state_dict().items()}
     weights |= {BASE + name: tensor for name, tensor in packed(before.state_dict()).items()}
     net = for_inference(copy.deepcopy(lesson.net), pairs.sources.device)
     boldness = [
         boldness_for(net, pulled(net, before, schedule.pull), pairs, schedule, WEIGHT_PROBES // (3 if attempt else 1))
-        for attempt, schedule in enumerate(SCHEDULES)
+        for attempt, schedule in enumerate(schedules(temperature))
     ]
-    write_weights(path, weights, boldness=boldness)
+    write_weights(path, weights, boldness=boldness, temperature=temperature)
 
 
 def painter(path: Path, device: torch.device) -> Painter:
@@ -125,10 +136,11 @@ def painter(path: Path, device: torch.device) -> Painter:
     net, before = network(""), cache(lambda: network(BASE))
     drafter = cache(lambda pull: pulled(net, before(), pull) if pull else net)
 
+    attempts = list(zip(schedules(description["temperature"]), description["boldness"]))
+
     def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Tensor:
-        attempt = min(attempt, len(SCHEDULES) - 1)
-        schedule, noise = SCHEDULES[attempt], noise_for(seeds, device)
+        (schedule, boldness), noise = attempts[min(attempt, len(attempts) - 1)], noise_for(seeds, device)
         draft = drafted(drafter(schedule.pull), source, noise, schedule)
-        return finished(net, source, draft, noise, schedule, description["boldness"][attempt])
+        return finished(net, source, draft, noise, schedule, boldness)
 
     return paint
