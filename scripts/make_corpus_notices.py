@@ -13,6 +13,11 @@ HEADER = """\
 The base model and the verifier of glyphforge were trained on the fonts below, and its tables of natural sizes and
 of likeness were measured on some of them. Each is listed under its licence, with the notice that it carries.
 """
+EARLIER = """\
+The base model's first training also used Liu Jian Mao Cao (OFL-1.1; Copyright 2018 The Liu Jian Mao Cao Project
+Authors), Noto Sans CJK Thin (as above) and WenQuanYi Micro Hei (Apache-2.0; Google Corporation,
+WenQuanYi Board of Trustees and Qianqian Fang).
+"""
 LINKS = {
     "OFL-1.1": "https://openfontlicense.org",
     "Apache-2.0": "https://www.apache.org/licenses/LICENSE-2.0",
@@ -33,7 +38,7 @@ def main(folders):
         f"{licence} {LINKS.get(licence, '')}".strip() + "\n" + "\n".join(own) for licence, own in notices.items()
     ]
     (resources.LICENCES / "BASE-MODEL.txt").write_text(
-        "\n\n".join([HEADER.strip(), *sections]) + "\n", encoding="utf-8"
+        "\n\n".join([HEADER.strip(), *sections, EARLIER.strip()]) + "\n", encoding="utf-8"
     )
 
 

@@ -47,9 +47,9 @@ def command(app: typer.Typer, flags: str = "", name: str | None = None) -> Calla
     def register(action: Callable[..., Report]) -> None:
         def run(as_json: bool, debug: bool, **arguments: Any) -> None:
             with reporting_errors(debug):
-                from glyphforge import progress
+                from glyphforge import launch, progress
 
-                progress.console.quiet = False
+                progress.console.quiet = launch.is_assistant()
                 report = action(**arguments)
             show(report, as_json)
 

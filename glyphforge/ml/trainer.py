@@ -13,7 +13,8 @@ from glyphforge.errors import GlyphforgeError
 from glyphforge.ml import distributed
 from glyphforge.ml.weights import read_weights, write_weights
 
-CHECKPOINT_SECONDS = 30
+CHECKPOINT_SECONDS = 10
+CHECKPOINT_SHARE = 0.03  # of the time, at most
 EAGER_STEPS = 3  # a graph can be recorded only once kernels are chosen and optimiser state exists
 
 
@@ -46,7 +47,7 @@ class Position:
 
 def train(lesson: Lesson, course: Course, device: torch.device) -> Position:
     """Each step is seeded by its number, so a resumed run goes on exactly as an unbroken one."""
-    position, saved = resume(lesson, course), time.monotonic()
+    position, next_save = resume(lesson, course), time.monotonic() + CHECKPOINT_SECONDS
     done, loss = torch.zeros((), device=device), torch.zeros(())
     step, warm_from = stepper(lesson, done), position.step + (EAGER_STEPS + 1 if device.type == "cuda" else 0)
     total, unit = (round(course.seconds), "seconds") if course.seconds else (course.steps, "steps")
@@ -68,9 +69,9 @@ def train(lesson: Lesson, course: Course, device: torch.device) -> Position:
                 position.seconds += time.monotonic() - begun
             advance(int(now) - shown)
             shown = int(now)
-            if time.monotonic() - saved > CHECKPOINT_SECONDS:
+            if (saving := time.monotonic()) > next_save:
                 save(lesson, course, position, loss)
-                saved = time.monotonic()
+                next_save = saving + max(CHECKPOINT_SECONDS, (time.monotonic() - saving) / CHECKPOINT_SHARE)
     require_finite([loss, *lesson.parameters()], position)
     return position
 

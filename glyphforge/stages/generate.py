@@ -41,6 +41,7 @@ class Portfolio:
         self.region = settings.region or asked.region or stored.get("region", "sc")
         self.fingerprint = freshness.glyphs_fingerprint(workspace, settings, self.region)
         kept = stored if stored.get("fingerprint") == self.fingerprint else {}
+        self.forgotten = 0 if kept else len(stored.get("glyphs", ()))
         present = set(os.listdir(self.folder)) if kept else set()  # noqa: PTH208  (27,000 Paths are slow)
         self.glyphs = {c: Drawn(**drawn) for c, drawn in kept.get("glyphs", {}).items() if file_name(c) in present}
         self.wanted = "".join(sorted({*kept.get("wanted", ""), *asked.characters}))
@@ -147,6 +148,8 @@ def described(
 ) -> Report:
     drew, redrew = counts
     summary = [f"Drew {drew:,} hanzi, with {redrew:,} redraws." if drew or redrew else "The glyphs are up to date."]
+    if portfolio.forgotten:
+        summary.append(f"Dropped {portfolio.forgotten:,} glyphs of another model, source font, region or seed.")
     if not_redrawn:
         summary.append(f"Not redrawn, since you wrote or chose them: {listed(not_redrawn)}")
     if portfolio.lacking:

@@ -143,9 +143,8 @@ def put_in_place(workspace: Workspace, fresh: Path, picture: bytes, fingerprint:
     fresh.replace(folder / name)
     write_manifest(folder, fingerprint, weights=name, **description)
     remove_weights(folder, but=name)
-    for path in workspace.checkpoint.parent.iterdir():
-        path.unlink()
-    workspace.checkpoint.parent.rmdir()
+    for path in [workspace.checkpoint, *workspace.checkpoint.parent.glob(".*.partial")]:
+        path.unlink(missing_ok=True)
 
 
 def remove_weights(folder: Path, but: str) -> None:

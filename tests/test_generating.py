@@ -1,0 +1,122 @@
+"""Generating: what is drawn, what is kept, and what is never left stale."""
+
+import errno
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from fontTools.ttLib import TTFont
+from hand import GENERATED, WRITTEN, cli, contents, python
+from test_training import TORCHRUN
+
+import glyphforge
+from glyphforge import resources, storage
+from glyphforge.glyph import file_name
+from glyphforge.lineup import read_lineup
+from glyphforge.ml.batches import in_batches
+from glyphforge.workspace import read_manifest
+
+MORE = "龙虎豹鹿麟凤鹤"
+
+
+def digests(workspace):
+    return {char: entry.digest for char, entry in read_lineup(workspace).glyphs.items()}
+
+
+def test_only_unwritten_ideographs_are_drawn_and_earlier_ones_stay(style):
+    before = digests(style)
+    report = glyphforge.generate(text=WRITTEN + GENERATED[0] + "龙b？\U00030000")
+    assert (report["drawn"], report["source_lacks"]) == (1, ["\U00030000"])
+    assert digests(style) == before | {"龙": digests(style)["龙"]}
+    assert set(GENERATED + "龙b？A") <= set(map(chr, TTFont(report.files[-1]).getBestCmap()))
+    assert glyphforge.generate(text="龙\U00030000")["drawn"] == 0
+
+
+def test_a_glyph_depends_on_the_seed_and_not_on_its_company(style):
+    before = digests(style)
+    shutil.rmtree(style.glyphs)
+    glyphforge.generate(text=GENERATED[1] + MORE[:5], until="generate", device="cpu")
+    assert digests(style)[GENERATED[1]] == before[GENERATED[1]]
+    glyphforge.generate(text=GENERATED[1], until="generate", seed=1)
+    assert digests(style)[GENERATED[1]] != before[GENERATED[1]]
+    assert GENERATED[0] not in digests(style)
+
+
+def test_redraw_changes_that_glyph_alone(style):
+    before, font = digests(style), glyphforge.build().files[-1].read_bytes()
+    assert glyphforge.generate(redraw=GENERATED[0]).files[-1].read_bytes() != font
+    assert [char for char, digest in digests(style).items() if digest != before[char]] == [GENERATED[0]]
+
+
+def test_doubtful_glyphs_are_redrawn_and_the_best_is_kept(style):
+    glyphforge.generate(text="爨", retries=0, until="generate")
+    first = read_manifest(style.glyphs)["glyphs"]["爨"]
+    calibration = style.checks / "calibration.json"
+    storage.write_json(calibration, storage.read_json(calibration) | {"redraw_above": -99})
+    assert glyphforge.generate(text="爨", retries=3, until="generate")["redrawn"] >= 3
+    best = read_manifest(style.glyphs)["glyphs"]["爨"]
+    assert best["attempts"] == 4 and best["doubt"] <= first["doubt"]
+    assert best["digest"] == storage.digest((style.glyphs / file_name("爨")).read_bytes())
+
+
+def test_glyphs_of_an_earlier_model_never_reach_a_font(style):
+    before = digests(style)
+    glyphforge.train(steps=1)
+    result = cli("build")
+    assert result.exit_code == 1 and "glyphforge generate" in result.stderr
+    glyphforge.generate(text=GENERATED)
+    assert all(digests(style)[char] != before[char] for char in GENERATED)
+
+
+def test_a_moved_workspace_keeps_its_own_source_font(style):
+    shutil.copy(resources.SOURCE_FONT, "mine.woff2")
+    glyphforge.generate(text="龙", source="mine.woff2")
+    Path("mine.woff2").unlink()
+    shutil.move("outputs", "elsewhere")
+    report = glyphforge.generate(text="龙虎", output_dir="elsewhere")
+    assert report["drawn"] == 1 and report.files[-1].is_relative_to("elsewhere")
+
+
+def test_a_setting_cannot_point_outside_the_workspace(style):
+    storage.write_json(style.root / "settings.json", {"format": 1, "source": "../../secret.ttf"})
+    with pytest.raises(glyphforge.GlyphforgeError, match="outside"):
+        glyphforge.build()
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+@pytest.mark.parametrize("folder", ["glyphs", "outlines", "fonts"])
+def test_a_full_disk_or_ctrl_c_leaves_the_font_whole_and_a_rerun_finishes(style, folder, failure, monkeypatch):
+    font, write = glyphforge.build().files[-1], Path.write_bytes
+    before = font.read_bytes()
+
+    def write_half(path, data):
+        if path.parent.name == folder and ".json" not in path.name:
+            write(path, data[: len(data) // 2])
+            raise failure
+        return write(path, data)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", write_half)
+        result = cli("generate --text 龙 --retries 0")
+    assert result.exit_code == (130 if isinstance(failure, KeyboardInterrupt) else 1)
+    assert font.read_bytes() == before and not list(style.root.rglob("*.partial"))
+    assert ord("龙") in TTFont(glyphforge.generate(text="龙", retries=0).files[-1]).getBestCmap()
+
+
+def test_two_processes_draw_the_same_glyphs_as_one(style):
+    shutil.copytree("outputs", "shared")
+    line = f"generate --text {MORE} --until generate --device cpu"
+    assert cli(line).exit_code == 0
+    result = python(*TORCHRUN, "-m", "glyphforge", *line.split(), "--output-dir", "shared")
+    assert result.stdout.count("Drew 7 hanzi") == 1, result.stderr
+    assert contents(Path("shared/hand/glyphs")) == contents(style.glyphs)
+
+
+def test_a_batch_that_does_not_fit_is_halved():
+    def work(items):
+        if len(items) > 1:
+            raise torch.OutOfMemoryError
+        return [-item for item in items]
+
+    assert list(in_batches(work, range(11), torch.device("cpu"))) == [-item for item in range(11)]

@@ -1,0 +1,149 @@
+"""Training: that it learns, resumes exactly, and never loses a model."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hand import GENERATED, QUICKLY, WRITTEN, cli, contents, ink, python, write_samples
+
+import glyphforge
+from glyphforge import resources
+from glyphforge.glyph import file_name, read_png
+from glyphforge.ml.alignment import flow_onto, warped
+from glyphforge.ml.denoiser import read_denoiser
+from glyphforge.ml.devices import to_tensor
+from glyphforge.ml.optimiser import orthogonalised
+from glyphforge.ml.weights import packed, read_weights, write_weights
+from glyphforge.stages.train import weights_of
+from glyphforge.workspace import read_manifest
+
+# Runs a command that saves after every step, and dies without any clean-up after the second save.
+KILLED = """
+import os, sys
+from glyphforge.cli.app import main
+from glyphforge.ml import trainer
+
+def save_then_die(lesson, course, position, loss, save=trainer.save):
+    save(lesson, course, position, loss)
+    if position.step == 2:
+        trainer.distributed.gathered(None)
+        os._exit(9)
+
+trainer.CHECKPOINT_SECONDS, trainer.CHECKPOINT_SHARE, trainer.save = 0, float("inf"), save_then_die
+if __name__ == "__main__":
+    main()
+"""
+TORCHRUN = "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", "--master-port=29531"
+
+
+def test_a_killed_run_keeps_the_model_and_resumes_to_the_same_weights(style):
+    line, before = f"train --steps 4 --device cpu {QUICKLY}", weights_of(style)
+    shutil.copytree("outputs", "unbroken")
+    assert cli(line, "--output-dir", "unbroken").exit_code == 0
+
+    assert python("-c", KILLED, *line.split()).returncode == 9
+    assert weights_of(style) == before and glyphforge.status()["model"] == "interrupted"
+    assert "Resuming at step 2" in cli(line).stderr
+    assert weights_of(style).name == read_manifest(Path("unbroken/hand/model"))["weights"] != before.name
+    assert (style.model / "previous" / before.name).exists() and not style.checkpoint.exists()
+
+
+def test_divergence_stops_with_a_message_and_keeps_the_model(style):
+    before = contents(style.model)
+    result = cli(f"train --steps 6 --tune rate=1e30 {QUICKLY}")
+    assert result.exit_code == 1 and "diverged" in result.stderr
+    assert contents(style.model) == before
+
+
+def test_training_learns_a_slant(tmp_path):
+    def slant(picture):
+        y, x = np.nonzero(picture > 127)
+        return -np.polyfit(y, x, 1)[0]
+
+    def leaning(picture):
+        return np.stack([np.roll(row, (128 - y) // 4) for y, row in enumerate(picture)])
+
+    options, slants = {"output_dir": tmp_path / "out", "seed": 1}, []
+    samples = write_samples(tmp_path / "in", WRITTEN, [leaning(ink(char)) for char in WRITTEN])
+    for steps in (1, 24):
+        glyphforge.train(samples, steps=steps, tune=["batch=2", "deep=0", "shallow=0"], **options)
+        glyphforge.generate(text="圉闰", retries=0, until="generate", **options)
+        slants.append(np.mean([slant(read_png(tmp_path / "out/in/glyphs" / file_name(char))) for char in "圉闰"]))
+    assert slants[1] > slants[0] + 0.05
+
+
+def test_two_commands_cannot_work_on_one_style(style):
+    with style.locked():
+        result = python("-m", "glyphforge", "build")
+    assert result.returncode == 1 and "Another command" in result.stderr
+
+
+def test_a_pickle_posing_as_a_model_is_refused(style):
+    torch.save({"weights": torch.zeros(1)}, weights_of(style))
+    with pytest.raises(glyphforge.GlyphforgeError, match="not a readable model"):
+        glyphforge.generate(text="龙")
+
+
+@pytest.fixture
+def corpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("corpus").mkdir()
+    for font in (resources.SOURCE_FONT, resources.DEMO_SAMPLES):
+        shutil.copy(font, "corpus")
+    Path("fonts.tsv").write_text(
+        "style\tregion\tweight\tsource\tcharset\tfile\n"
+        "sans\tsc\t0\t1\tpoems\tsource.woff2\n"
+        "brush\tsc\t1\t0\tpoems\tdemo.woff2\n"
+    )
+    for network in ("generator", "verifier"):
+        Path(f"{network}.toml").write_text(f'network = "{network}"\nfonts = "fonts.tsv"\nsteps = 3\nbatch = 3')
+
+
+def test_two_processes_pretrain_a_base_that_resumes_and_can_be_used(corpus):
+    Path("killed.py").write_text(KILLED)
+    line = "pretrain", "generator.toml", "--device", "cpu"
+    assert python(*TORCHRUN, "killed.py", *line).returncode != 0
+    result = python(*TORCHRUN, "-m", "glyphforge", *line)
+    assert "Resuming at step 2" in result.stderr, result.stderr
+    base = Path(result.stdout.splitlines()[-1])
+    assert read_denoiser(base)[1] == ["sans", "brush"]
+    glyphforge.train(write_samples(Path("hand"), WRITTEN[:2]), base=base, steps=1)
+    assert glyphforge.generate(text=GENERATED[0], until="generate")["drawn"] == 1
+
+
+def test_the_verifier_trains_on_a_cpu(corpus):
+    before, after = (read_weights(path)[0] for path in (resources.VERIFIER, *glyphforge.pretrain("verifier.toml").files))
+    assert before.keys() == after.keys()
+    assert 0 < (before["head.weight"] - after["head.weight"]).abs().max() < 0.1
+
+
+def test_registration_finds_a_known_shift():
+    glyph = to_tensor(ink("永")[None], torch.device("cpu"))
+    moved = glyph.roll((6, -9), (2, 3))
+    assert (warped(glyph, flow_onto(glyph, moved)) - moved).abs().mean() < 0.1 * (glyph - moved).abs().mean()
+
+
+def test_orthogonalising_evens_out_singular_values():
+    matrices = torch.randn(2, 48, 16, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, 1, 16)
+    values = torch.linalg.svdvals(orthogonalised(matrices).float())
+    assert values.min() > 0.6 and values.max() < 1.3
+
+
+def test_packed_weights_come_back_within_a_step(tmp_path):
+    weight = torch.randn(200, 200, generator=torch.Generator().manual_seed(0))
+    write_weights(tmp_path / "w", packed({"a.weight": weight}))
+    assert (tmp_path / "w").stat().st_size < 42_000
+    assert (read_weights(tmp_path / "w")[0]["a.weight"] - weight).abs().max() < weight.abs().max() / 250
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_cuda_trains_and_draws_as_the_cpu_does(style):
+    glyphforge.train(steps=12, device="cuda")
+    drawn = []
+    for device in ("cuda", "cpu"):
+        shutil.rmtree(style.glyphs)
+        glyphforge.generate(text=GENERATED, retries=0, until="generate", device=device)
+        drawn.append(np.stack([read_png(style.glyphs / file_name(char)) > 127 for char in GENERATED]))
+    assert (drawn[0] & drawn[1]).sum() / (drawn[0] | drawn[1]).sum() > 0.9
