@@ -9,6 +9,7 @@ from glyphforge.stages import freshness
 from glyphforge.workspace import Workspace
 
 ORDER = "prepare", "train", "generate", "check", "vectorize", "build", "proof"
+NETWORKED = {"train", "generate", "check", "evaluate"}
 
 
 def span(first: str, last: str) -> Sequence[str]:
@@ -16,6 +17,10 @@ def span(first: str, last: str) -> Sequence[str]:
 
 
 def run_stages(stages: Sequence[str], workspace: Workspace, settings: Settings) -> Report:
+    if settings.device not in ("auto", "cpu") and NETWORKED.intersection(stages):
+        from glyphforge.ml.devices import pick_device
+
+        pick_device(settings.device)  # a missing one is named before any work, and even if there is none
     report = Report()
     for stage in stages:
         if stage in ("check", "vectorize", "build") and not settings.images:

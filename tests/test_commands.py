@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 from fontTools.ttLib import TTFont
-from hand import GENERATED, WRITTEN, cli, contents, python, write_samples
+from hand import GENERATED, HANZI, WRITTEN, cli, contents, python, write_samples
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -88,7 +88,7 @@ def test_torch_is_not_loaded_without_need(line, style):
 
 def test_status_follows_the_style(style):
     assert glyphforge.status()["model"] == glyphforge.status()["font"] == "current"
-    write_samples(Path("more"), "永")
+    write_samples(Path("more"), HANZI[0])
     glyphforge.prepare("more", name="hand")
     facts = json.loads(cli("status --json").stdout)
     assert (facts["samples"], facts["model"], facts["font"], facts["next"]) == (7, "stale", "stale", "train")

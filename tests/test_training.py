@@ -114,13 +114,15 @@ def test_two_processes_pretrain_a_base_that_resumes_and_can_be_used(corpus):
 
 
 def test_the_verifier_trains_on_a_cpu(corpus):
-    before, after = (read_weights(path)[0] for path in (resources.VERIFIER, *glyphforge.pretrain("verifier.toml").files))
+    before, after = (
+        read_weights(path)[0] for path in (resources.VERIFIER, *glyphforge.pretrain("verifier.toml").files)
+    )
     assert before.keys() == after.keys()
     assert 0 < (before["head.weight"] - after["head.weight"]).abs().max() < 0.1
 
 
 def test_registration_finds_a_known_shift():
-    glyph = to_tensor(ink("永")[None], torch.device("cpu"))
+    glyph = to_tensor(ink(WRITTEN[0])[None], torch.device("cpu"))
     moved = glyph.roll((6, -9), (2, 3))
     assert (warped(glyph, flow_onto(glyph, moved)) - moved).abs().mean() < 0.1 * (glyph - moved).abs().mean()
 

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from glyphforge.ml.denoiser import CONTROLS, STATE, Denoiser, to_state
@@ -18,6 +19,7 @@ NOISES = 1_000_003
 class Pass:
     sigma: float
     deep: bool = False
+    grain: float = 0.0  # more noise along the edges, and only there, since on bare paper it would become specks
     guidance: float = 1.0  # above 1 it holds closer to the source, at twice the cost
 
 
@@ -42,6 +44,12 @@ def noise_for(seeds: Sequence[tuple[int, ...]], device: torch.device) -> Tensor:
     return noise_windows(device)[starts].view(-1, 1, STATE, STATE)
 
 
+def near_edges(glyph: Tensor) -> Tensor:
+    """At the state's resolution."""
+    half = F.avg_pool2d(glyph, 2)
+    return F.max_pool2d(half, 3, 1, 1) + F.max_pool2d(-half, 3, 1, 1)
+
+
 def drafted(net: Denoiser, source: Tensor, noise: Tensor, schedule: Schedule) -> Tensor:
     controls = source.new_zeros(1, CONTROLS)
     if schedule.variation:
@@ -57,6 +65,8 @@ def finished(
     glyph, controls = (schedule.contrast * draft + boldness).sigmoid(), source.new_zeros(1, CONTROLS)
     noise = schedule.temperature * noise
     for step in schedule.passes:
+        if step.grain:
+            noise = noise * (1 + step.grain * near_edges(glyph))
         state, sigma = to_state(glyph) + step.sigma * noise, source.new_full((1,), step.sigma)
         logits = net(state, sigma, source, net.styles, controls, step.deep)
         if step.guidance != 1:

@@ -15,7 +15,7 @@ from glyphforge.workspace import FORMAT, Workspace, read_manifest
 FILE, WEIGHTS = "calibration.json", "verifier.safetensors"
 FLAG_FLOOR, REDRAW_FLOOR = 0.0, -1.0  # log-odds; however neat the hand, less doubt than this is let be
 ENOUGH = 60  # samples to both learn from and measure on
-MOST_SET_ASIDE = 100
+MOST_SET_ASIDE, MOST_TAUGHT = 100, 600
 GROWTH = 1.25  # a few more or fewer samples do not change what is usual
 
 
@@ -37,8 +37,8 @@ def verifier_of(workspace: Workspace) -> Path:
 
 
 def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) -> Calibration:
-    """The limit is where one in twenty of the hand's own writings would be flagged."""
-    sound = sorted((s for s in samples if is_ideograph(s.char) and not s.problem), key=lambda sample: sample.digest)
+    """The limit is where one in twenty of the hand's sound samples would be flagged."""
+    sound = sorted((s for s in samples if is_ideograph(s.char) and not s.remark), key=lambda sample: sample.digest)
     stored = read_calibration(workspace)
     fingerprint = storage.fingerprint(freshness.DRAWING_VERSION, settings.source, settings.region)
     as_many = stored.samples / GROWTH <= len(sound) <= stored.samples * GROWTH
@@ -63,7 +63,7 @@ def doubts_once_accustomed(workspace: Workspace, settings: Settings, samples: li
     source, device = audit.source_rasteriser(settings), pick_device(settings.device)
     samples = [sample for sample in samples if sample.char in source.face.characters]
     count = min(len(samples) // 3, MOST_SET_ASIDE)
-    aside, taught = samples[:count], [sample for sample in samples[count:] if not sample.remark][:600]
+    aside, taught = samples[:count], samples[count : count + MOST_TAUGHT]
     inks, path = [read_png(sample.path) for sample in taught], workspace.checks / WEIGHTS
     accustom(source.render([sample.char for sample in taught]), inks, path, device)
     found = Inspector(path, source, device).inspect([s.char for s in aside], lambda index: read_png(aside[index].path))

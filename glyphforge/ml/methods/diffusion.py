@@ -28,18 +28,18 @@ UNWRITTEN = 0
 WEIGHT_PROBES = 32
 BOLDNESSES = -2.0, -0.5, 1.0
 PLAINEST = "tw-kai"  # the base style that retries fall back on; a base without it lends its first
-GRAINS, TEMPERATURES = (2.3, 3.7), (0.6, 1.0)
+PRINTED, SCANNED = 2.3, 3.7  # of `grain`
 BASE = "base."  # a style's file also holds the network that it started from, under this prefix
 
 
-def schedules(temperature: float) -> list[Schedule]:
+def schedules(roughness: float) -> list[Schedule]:
     """By attempt. Retries spend more, and give up a little of the hand for surer strokes."""
-    quick, calmer = (Pass(1.1), Pass(0.45)), min(temperature, 0.8)
+    edges, temperature = (Pass(1.1), Pass(0.45, grain=1.3 * roughness)), 0.6 + 0.4 * roughness
     return [
-        Schedule(quick, temperature),
-        Schedule(quick, temperature, pull=0.25, variation=0.4),
-        Schedule((Pass(3.0, deep=True), Pass(0.7)), calmer, pull=0.45, variation=0.4),
-        Schedule((Pass(3.0, deep=True, guidance=2.0), Pass(0.7)), calmer, pull=0.65, variation=0.6),
+        Schedule(edges, temperature),
+        Schedule(edges, temperature, pull=0.25, variation=0.4),
+        Schedule((Pass(3.0, deep=True), *edges), 0.9 * temperature, pull=0.45, variation=0.4),
+        Schedule((Pass(3.0, deep=True, guidance=2.0), *edges), 0.9 * temperature, pull=0.65, variation=0.6),
     ]
 
 
@@ -51,6 +51,7 @@ class Options:
     shallow: int = option(5, "Further glyphs in a step for shallow denoising.", least=0)
     warp: float = option(1.0, "The strength of random warps.", least=0)
     alignment: float = option(0.95, "How far a sample is warped onto the draft before they are compared.", least=0)
+    roughness: float | None = option(None, "Of the edges, from 0 to 1. Default: as in the samples.", least=0)
 
 
 def plan(samples: int, device: torch.device) -> tuple[int, dict[str, Any]]:
@@ -108,22 +109,23 @@ def boldness_for(net: Denoiser, drafter: Denoiser, pairs: Pairs, schedule: Sched
     return float(np.interp(float((pairs.targets[::stride] > 127).sum()), inks, BOLDNESSES))
 
 
-def temperature_for(pairs: Pairs) -> float:
-    """Noise becomes grain along the edges, which suits scans and spoils print."""
+def roughness_of(pairs: Pairs) -> float:
+    """From 0 for edges as smooth as print to 1 for those of scans."""
     glyphs = pairs.targets[:: -(-len(pairs) // WEIGHT_PROBES), 0].cpu().numpy()
-    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), GRAINS, TEMPERATURES)), 2)
+    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), (PRINTED, SCANNED), (0, 1))), 2)
 
 
 def finish(lesson: FineTuning, path: Path) -> None:
-    pairs, before, temperature = lesson.pairs, lesson.before[0], temperature_for(lesson.pairs)
+    pairs, before = lesson.pairs, lesson.before[0]
+    roughness = roughness_of(pairs) if lesson.options.roughness is None else min(lesson.options.roughness, 1)
     weights = {name: tensor.half() for name, tensor in lesson.net.state_dict().items()}
     weights |= {BASE + name: tensor for name, tensor in packed(before.state_dict()).items()}
     net = for_inference(copy.deepcopy(lesson.net), pairs.sources.device)
     boldness = [
         boldness_for(net, pulled(net, before, schedule.pull), pairs, schedule, WEIGHT_PROBES // (3 if attempt else 1))
-        for attempt, schedule in enumerate(schedules(temperature))
+        for attempt, schedule in enumerate(schedules(roughness))
     ]
-    write_weights(path, weights, boldness=boldness, temperature=temperature)
+    write_weights(path, weights, boldness=boldness, roughness=roughness)
 
 
 def painter(path: Path, device: torch.device) -> Painter:
@@ -136,7 +138,7 @@ def painter(path: Path, device: torch.device) -> Painter:
     net, before = network(""), cache(lambda: network(BASE))
     drafter = cache(lambda pull: pulled(net, before(), pull) if pull else net)
 
-    attempts = list(zip(schedules(description["temperature"]), description["boldness"]))
+    attempts = list(zip(schedules(description["roughness"]), description["boldness"]))
 
     def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Tensor:
         (schedule, boldness), noise = attempts[min(attempt, len(attempts) - 1)], noise_for(seeds, device)
