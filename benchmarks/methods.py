@@ -161,8 +161,8 @@ def report(args):
     def row(style, label, font, record):
         try:
             scores = list(judge.judge(font, args.benchmark / style).values())
-        except SystemExit as refusal:  # blank glyphs are left out of a font
-            scores = [refusal]
+        except SystemExit:  # blank glyphs are left out of a font
+            scores = ["blank glyphs"]
         cells = [style, label, *(record.get(key, "") for key in ("device", "seconds", "steps")), *scores]
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 

@@ -16,6 +16,7 @@ from glyphforge.ml import trainer
 from glyphforge.ml.methods import aegan, method_named, structure_gan
 from glyphforge.ml.methods.gan_networks import Residual
 from glyphforge.ml.methods.gan_painting import median_filtered
+from glyphforge.ml.methods.gan_training import pixel_gap
 from glyphforge.ml.pairs import Pairs
 
 CPU = torch.device("cpu")
@@ -239,3 +240,11 @@ def test_a_small_set_is_learnt(pairs, name, tmp_path):
         assert overlap(glyphs) > 0.7
         assert paint(source[[0, 0, 0, 0]], seeds, 0)[0].equal(glyphs[0])
         assert not paint(source, seeds, 1).equal(glyphs)
+
+
+def test_a_blank_output_still_gets_a_gradient_from_l1():
+    logits, target = torch.full((1, 1, 1, 2), -40.0, requires_grad=True), torch.tensor([[[[1.0, 0.0]]]])
+    loss = pixel_gap(logits, target)
+    loss.backward()
+    assert loss.item() == 0.5
+    assert logits.grad.flatten().tolist() == pytest.approx([-0.125, 0])

@@ -12,7 +12,7 @@ from glyphforge.config import option
 from glyphforge.ml.devices import autocast
 from glyphforge.ml.methods.gan_networks import Shape, UNet, pair_discriminator
 from glyphforge.ml.methods.gan_painting import binarised, painter, write_generator
-from glyphforge.ml.methods.gan_training import Contest, GanOptions, applied, frozen, mean_gap, plan
+from glyphforge.ml.methods.gan_training import Contest, GanOptions, applied, frozen, mean_gap, pixel_gap, plan
 from glyphforge.ml.pairs import Pairs
 
 __all__ = ["UNWRITTEN", "Options", "begin", "finish", "painter", "plan"]
@@ -74,7 +74,7 @@ class GuidedContest(Contest):
         gaps = [mean_gap(feature, goal.detach()).mean() for feature, goal in zip(features[:GUIDED_LEVELS], goals)]
         return {
             "guidance": self.options.guidance * torch.stack(gaps).sum(),
-            "supervision": self.options.supervision * mean_gap(logits.sigmoid(), target).mean(),
+            "supervision": self.options.supervision * pixel_gap(logits, target).mean(),
         }
 
     def contested(self, fake: Tensor, real: Tensor) -> dict[str, Tensor]:

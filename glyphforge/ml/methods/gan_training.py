@@ -58,6 +58,13 @@ def applied(net: nn.Module, images: Tensor) -> Tensor:
         return net(images).float()
 
 
+def pixel_gap(logits: Tensor, target: Tensor) -> Tensor:
+    """Each glyph's L1 loss. Wrong pixels keep the sigmoid's steepest slope, or a blank output would stay blank."""
+    error = logits.sigmoid() - target
+    revived = 0.25 * error.sign() * (error.abs() > 0.5) * (logits - logits.detach())  # zero, with a gradient
+    return (error.abs() + revived).mean((1, 2, 3))
+
+
 def mean_gap(first: Tensor, second: Tensor) -> Tensor:
     """The L1 distance of each pair."""
     return (first - second).abs().mean((1, 2, 3), dtype=torch.float32)
@@ -118,7 +125,7 @@ class Contest(Lesson):
         """
         output = logits.sigmoid()
         if not self.options.alignment:
-            return mean_gap(output, target), target
+            return pixel_gap(logits, target), target
         share = self.options.alignment * (done / ALIGNED_BY).clamp(max=1)
         aligned = warped(target, share * flow_onto(target, output)).clamp(0, 1)
         misplaced = blurred(F.avg_pool2d(output - target, 4), 3.0)
