@@ -127,15 +127,19 @@ def pinyin(char: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A text file in UTF-8, UTF-16, GBK, Big5 or Shift JIS, with its line ends as newlines."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise GlyphforgeError(f"{path} cannot be read: {error.strerror}. Check its path.") from error
+    return decode_text(data, str(path))
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """Text in UTF-8, UTF-16, GBK, Big5 or Shift JIS, with its line ends as newlines. Errors call it `name`."""
     marked = [codec for mark, codec in MARKS.items() if data.startswith(mark)][:1]
     readings = {codec: text for codec in marked or UNMARKED if (text := decoded(data, codec)) is not None}
     if not readings:
-        raise GlyphforgeError(f"{path} is not text in UTF-8, UTF-16, GBK or Big5. Save it as plain text in UTF-8.")
+        raise GlyphforgeError(f"{name} is not text in UTF-8, UTF-16, GBK or Big5. Save it as plain text in UTF-8.")
     codec = next(iter(readings))
     if not marked and not (codec == "utf-8" and data.isascii()):
         codec = min(readings, key=lambda codec: cost(codec, readings[codec]))

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from glyphforge import limits
-from glyphforge.charset import read_text
+from glyphforge.charset import decode_text
 from glyphforge.errors import GlyphforgeError
 from glyphforge.workspace import safe_name
 
@@ -73,16 +73,6 @@ def opened(paths: tuple[Path, ...], output_dir: Path) -> Iterator[list[list[Inpu
             else:
                 named.setdefault(path.parent, set()).add(path)
         yield groups + [_with_neighbours(folder, files) for folder, files in named.items()]
-
-
-def decode_text(data: bytes, name: str) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "text")
-        path.write_bytes(data)
-        try:
-            return read_text(path)
-        except GlyphforgeError as error:
-            raise GlyphforgeError(str(error).replace(str(path), name)) from error
 
 
 def _is_clutter(name: str) -> bool:

@@ -96,10 +96,8 @@ class Denoiser(nn.Module):
 
 
 def read_denoiser(path: Path) -> tuple[Denoiser, list[str]]:
-    """A base model or a style's model, and the names of its styles."""
+    """A base model, and the names of its styles."""
     tensors, description = read_weights(path)
     if "styles" not in description:
         raise GlyphforgeError(f"{path} is not a glyphforge generator. Make one with `glyphforge pretrain`.")
-    net = Denoiser(len(description["styles"]))
-    load_into(net, tensors, path)
-    return net, description["styles"]
+    return load_into(Denoiser(len(description["styles"])), tensors, path), description["styles"]

@@ -48,6 +48,4 @@ def doubt_of(fault_map: Tensor) -> Tensor:
 
 
 def read_verifier(path: Path) -> Verifier:
-    net = Verifier()
-    load_into(net, read_weights(path)[0], path)
-    return net
+    return load_into(Verifier(), read_weights(path)[0], path)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from glyphforge import recipes
 from glyphforge.ml.alignment import warped
+from glyphforge.ml.devices import placed
 from glyphforge.ml.methods import Painter
 from glyphforge.ml.methods.gan_networks import Shape, UNet
 from glyphforge.ml.methods.gan_training import Contest, applied
@@ -58,7 +59,7 @@ def painter(path: Path, device: torch.device) -> Painter:
     with device:
         net = UNet(recipes.checked(Shape, description.get("shape", {}), str(path)))
     load_into(net, weights, path)
-    net.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    placed(net.eval(), device)
 
     def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Tensor:
         if attempt:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from glyphforge.config import option
 from glyphforge.ml.alignment import blurred, flow_onto, warped
 from glyphforge.ml.augment import augmented
-from glyphforge.ml.devices import autocast
+from glyphforge.ml.devices import autocast, placed
 from glyphforge.ml.losses import cross_entropy
 from glyphforge.ml.methods.gan_networks import UNet
 from glyphforge.ml.pairs import Pairs
@@ -85,7 +85,7 @@ class Contest(Lesson):
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
                 nn.init.normal_(layer.weight, std=0.02)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        placed(self, self.device)
         named = list(self.named_parameters())
         groups = [
             {"params": [p for name, p in named if "discriminator" not in name], "lr": self.rate},
