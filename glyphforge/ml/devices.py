@@ -1,6 +1,8 @@
 """Which device runs the networks, and in which precision."""
 
+import ctypes
 import os
+import platform
 from functools import cache
 from typing import TypeVar
 
@@ -10,8 +12,10 @@ from torch import Tensor, nn
 
 from glyphforge.errors import UsageError
 from glyphforge.glyph import Ink
+from glyphforge.ml import int8
 
 Net = TypeVar("Net", bound=nn.Module)
+PRECISIONS = "auto", "int8", "fp32"
 
 
 def pick_device(name: str) -> torch.device:
@@ -30,10 +34,25 @@ def pick_device(name: str) -> torch.device:
     return device
 
 
+def keep_freed_memory() -> None:
+    """glibc hands each step's tensors back to the system, and faulting them in again takes a seventh of the time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 1 << 30)
+        mallopt(mmap_threshold, 1 << 25)
+
+
+def precision() -> str:
+    name = os.environ.get("GLYPHFORGE_PRECISION") or "auto"
+    if name not in PRECISIONS:
+        raise UsageError(f"GLYPHFORGE_PRECISION is '{name}'. Set it to one of: {', '.join(PRECISIONS)}.")
+    return name
+
+
 @cache
 def fast_dtype(device: torch.device) -> torch.dtype:
     """bf16 only where the hardware has it: emulated, it is many times slower than fp32."""
-    if os.environ.get("GLYPHFORGE_PRECISION") == "fp32":
+    if precision() != "auto":
         return torch.float32
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -52,7 +71,11 @@ def placed(net: Net, device: torch.device, dtype: torch.dtype = torch.float32) -
 
 
 def for_inference(net: Net, device: torch.device) -> Net:
-    return placed(net.requires_grad_(False), device, fast_dtype(device))
+    """A processor without bf16 is as quick in int8, which strays a little further from fp32."""
+    net = placed(net.requires_grad_(False), device, fast_dtype(device))
+    if device.type == "cpu" and fast_dtype(device) == torch.float32 and precision() != "fp32" and int8.is_supported():
+        int8.quantise(net)
+    return net
 
 
 def to_tensor(inks: Ink, device: torch.device) -> Tensor:

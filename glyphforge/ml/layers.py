@@ -18,6 +18,13 @@ def modulated_norm(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
     return F.layer_norm(x, x.shape[-1:]) * (1 + scale[:, None]) + shift[:, None]
 
 
+def attention(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    """`q` is already scaled. On a CPU the fused kernel multiplies in fp32, and takes three times as long as bf16."""
+    if q.is_cpu and q.dtype == torch.bfloat16:
+        return (q @ k.mT).softmax(-1) @ v
+    return F.scaled_dot_product_attention(q, k, v, scale=1.0)
+
+
 class AttentionBlock(nn.Module):
     cos: Tensor
     sin: Tensor
@@ -40,10 +47,11 @@ class AttentionBlock(nn.Module):
     def forward(self, x: Tensor, modulation: Tensor) -> Tensor:
         scale1, shift1, scale2, shift2 = (modulation + self.offset).to(x.dtype).unbind(1)
         q, k, v = self.qkv(modulated_norm(x, scale1, shift1)).unflatten(-1, (3, -1, HEAD)).unbind(2)
-        cos, sin, sharpness = self.cos.to(v.dtype), self.sin.to(v.dtype), self.sharpness[..., 0].to(v.dtype)
+        cos, sin = self.cos.to(v.dtype), self.sin.to(v.dtype)
+        sharpness = (self.sharpness[..., 0] * HEAD**-0.5).to(v.dtype)
         q = rotate(F.rms_norm(q, (HEAD,), eps=1e-6).to(v.dtype), cos * sharpness, sin * sharpness)
         k = rotate(F.rms_norm(k, (HEAD,), eps=1e-6).to(v.dtype), cos, sin)
-        attended = F.scaled_dot_product_attention(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2))
+        attended = attention(q.transpose(1, 2), k.transpose(1, 2), v.transpose(1, 2))
         x = x + self.merge(attended.transpose(1, 2).flatten(2))
         return x + self.reduce(F.gelu(self.expand(modulated_norm(x, scale2, shift2))))
 

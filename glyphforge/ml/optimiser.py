@@ -9,16 +9,21 @@ from glyphforge.ml.devices import fast_dtype
 from glyphforge.ml.distributed import average_gradients
 
 EDGES = ("stem", "head", "controls", "noise_level", "film")
+POLYNOMIALS = (4.0848, -6.8946, 2.9270), (3.9505, -6.3029, 2.6377), (3.7418, -5.5913, 2.3037)
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """Five Newton-Schulz steps toward the nearest orthogonal matrices."""
+    """Newton-Schulz steps toward the nearest orthogonal matrices."""
     tall = matrices.shape[1] > matrices.shape[2]
-    x = (matrices.mT if tall else matrices).to(fast_dtype(matrices.device))
-    x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    for _ in range(5):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    x = matrices.mT if tall else matrices
+    gram = x @ x.mT
+    bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-24  # tighter than x's own norm, which saves a step
+    x, gram = x * bound.rsqrt(), gram / bound
+    for step, (linear, cubic, quintic) in enumerate(POLYNOMIALS):
+        gram = x @ x.mT if step else gram
+        factor = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        factor.diagonal(dim1=1, dim2=2).add_(linear)
+        x = (x.mT @ factor).mT if tall else factor @ x
     return x.mT if tall else x
 
 
@@ -36,16 +41,18 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             matrices = group["params"]
-            gradient = torch.stack([matrix.grad.flatten(1) for matrix in matrices])
-            state = self.state[matrices[0]]
-            if not state:
-                state["average"] = torch.zeros_like(gradient)
-            average = state["average"].lerp_(gradient, 1 - self.momentum)
-            updates = orthogonalised(gradient.lerp_(average, self.momentum))
-            updates = updates.float().mul_(-0.2 * max(updates.shape[1:]) ** 0.5 * self.rate)
+            shape, device = matrices[0].shape, matrices[0].device
+            ahead = torch.empty(len(matrices), *shape, dtype=fast_dtype(device), device=device)
+            for matrix, row in zip(matrices, ahead):  # one at a time, each stays in the cache
+                if not (state := self.state[matrix]):
+                    state["momentum"] = torch.zeros_like(matrix)
+                row.copy_(matrix.grad.lerp_(state["momentum"].lerp_(matrix.grad, 1 - self.momentum), self.momentum))
+            updates = orthogonalised(ahead.flatten(2))
+            stride = -0.2 * max(updates.shape[1:]) ** 0.5 * self.rate
             if self.decay:
                 torch._foreach_mul_(matrices, 1 - self.rate * self.decay)
-            torch._foreach_add_(matrices, [update.reshape(matrices[0].shape) for update in updates])
+            for matrix, update in zip(matrices, updates):
+                matrix.addcmul_(update.view(shape), stride)
 
 
 class Descent:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from glyphforge import progress
 from glyphforge.errors import GlyphforgeError
 from glyphforge.ml import distributed
+from glyphforge.ml.devices import keep_freed_memory
 from glyphforge.ml.weights import read_weights, write_weights
 
 CHECKPOINT_SECONDS = 10
@@ -47,6 +48,8 @@ class Position:
 
 def train(lesson: Lesson, course: Course, device: torch.device) -> Position:
     """Each step is seeded by its number, so a resumed run goes on exactly as an unbroken one."""
+    if device.type == "cpu":
+        keep_freed_memory()
     position, next_save = resume(lesson, course), time.monotonic() + CHECKPOINT_SECONDS
     done, loss = torch.zeros((), device=device), torch.zeros(())
     step, warm_from = stepper(lesson, done), position.step + (EAGER_STEPS + 1 if device.type == "cuda" else 0)
