@@ -1,7 +1,7 @@
 """Milliseconds a glyph for sampling alone: sampling.py WORKSPACE [--prototype FOLDER]
 
 The prototype's folder holds network.py, finetune.py and base.safetensors. It samples with 4 steps and guidance 2.
-Set GLYPHFORGE_PRECISION=fp32 to time a processor without bf16.
+Set GLYPHFORGE_PRECISION to int8 to time a processor without bf16, or to fp32 for one without either.
 """
 
 import argparse
@@ -34,7 +34,7 @@ def main(arguments):
 
     def paint(indices):
         with launching(device):
-            glyphs = studio.paint(sources[list(indices)], [(index,) for index in indices], 0)
+            glyphs = studio.paint(sources[list(indices)], [(index,) for index in indices], 0).glyphs
         return glyphs[:, 0, 0, 0].tolist()
 
     rows = {

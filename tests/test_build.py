@@ -183,7 +183,7 @@ def test_a_rebuild_refreshes_its_own_files_and_no_others(tmp_path):
     report = style.build(format=["otf", "ttf"])
     (style.fonts / "hand-Regular.woff2").write_bytes(b"the user's own")
     written = report.files[-1].stat().st_mtime_ns
-    assert style.build() == report and report.files[-1].stat().st_mtime_ns == written
+    assert style.build().facts == report.facts and report.files[-1].stat().st_mtime_ns == written
 
     style.edit("人", looks_like="中")
     next((style.workspace.root / "build").glob("*.sqlite")).write_bytes(b"damaged" * 99)

@@ -5,13 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
+from fontTools.ttLib import TTFont
 from hand import GENERATED, HANZI, cli, ink, write_samples
 from PIL import Image
 from scipy import ndimage
 
 import glyphforge
 from glyphforge import storage
+from glyphforge.imaging.strokes import stroke_pieces
 from glyphforge.lineup import read_lineup
+from glyphforge.ml import faults
+from glyphforge.ml.devices import to_tensor
+from glyphforge.ml.sampling import own_doubt_of
 from glyphforge.stages import calibration
 from glyphforge.workspace import Workspace
 
@@ -59,6 +65,51 @@ def test_a_mislabelled_or_blotted_sample_is_reported_and_kept_out_unless_the_use
     assert set(read_lineup(workspace).glyphs) == set(chars[1:])
 
 
+def test_a_font_built_straight_after_preparing_leaves_a_mislabelled_sample_out(tmp_path):
+    chars = HANZI[100:130]
+    write_samples(tmp_path / "in", chars, [ink(HANZI[200]), *map(ink, chars[1:])])
+    glyphforge.prepare(tmp_path / "in", output_dir=tmp_path / "out")
+    report = glyphforge.build(output_dir=tmp_path / "out")
+    assert set(chars) - set(map(chr, TTFont(report.files[-1]).getBestCmap())) == {chars[0]}
+    assert any("looks like another character" in line and chars[0] in line for line in report.summary)
+
+
+def test_glyphs_that_another_calibration_judged_are_kept_and_judged_again(style):
+    path, pictures = style.glyphs / "manifest.json", {p: p.read_bytes() for p in style.glyphs.glob("*.png")}
+    now = storage.read_json(path)
+    first_release = {key: value for key, value in now.items() if key != "judge"}
+    first_release["glyphs"] = {
+        char: {"digest": drawn["digest"], "doubt": 50.0, "place": [4, 4], "attempts": 1, "take": 0}
+        for char, drawn in now["glyphs"].items()
+    }
+    storage.write_json(path, first_release)
+    glyphforge.check()
+    assert pictures == {p: p.read_bytes() for p in style.glyphs.glob("*.png")}
+    for char, drawn in storage.read_json(path)["glyphs"].items():
+        assert drawn["doubt"] <= now["glyphs"][char]["doubt"] + 0.2
+
+
+def test_a_grey_patch_in_a_draft_raises_the_doubt_unless_the_hand_is_always_hazy():
+    draft = to_tensor(np.stack([ink(HANZI[0])] * 2), torch.device("cpu"))
+    draft[1, :, 100:140, 100:140] = 0.5
+    sharp, hazy = own_doubt_of(draft).tolist()
+    assert sharp < -5 and hazy > 1
+    assert own_doubt_of(draft, usual_haze=0.75)[1] < 0
+
+
+def test_every_kind_of_planted_fault_changes_the_glyph_and_is_labelled_where_it_is():
+    torch.manual_seed(0)
+    inks = [ink(char) for char in HANZI[200:232]]
+    pieces = torch.from_numpy(np.stack([stroke_pieces(picture) for picture in inks]))[:, None]
+    truth = torch.nn.functional.avg_pool2d(to_tensor(np.stack(inks), torch.device("cpu")), 2)
+    for kind in (0.1, 0.6, 0.85, 0.95, 1.5):
+        glyph = faults.with_fault(truth, pieces, truth.roll(1, 0), pieces.roll(1, 0), torch.tensor(kind))
+        labels = faults.fault_labels(truth, glyph)
+        changed = torch.nn.functional.max_pool2d((glyph - truth).abs(), 4) > 0
+        assert not labels[~changed].any()
+        assert (labels.amax((1, 2, 3)) > 0.5).float().mean() > 0.4 if kind < 1 else glyph.equal(truth)
+
+
 def test_the_check_grows_accustomed_to_a_habit(tmp_path, monkeypatch):
     def with_tick(picture):
         picture = picture.copy()
@@ -71,7 +122,7 @@ def test_the_check_grows_accustomed_to_a_habit(tmp_path, monkeypatch):
     workspace = Workspace.named(Path("outputs"), "hand")
     before = storage.read_json(workspace.checks / "samples.json")["verdicts"].values()
     after = calibration.read_calibration(workspace)
-    assert after.accustomed and after.limit < np.quantile([doubt for doubt, _ in before], 0.95) - 1
+    assert after.accustomed and after.redraw_above < np.median([doubt for doubt, _ in before]) - 1
 
 
 def test_strict_counts_flagged_glyphs_but_not_accepted_ones(style):

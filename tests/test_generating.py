@@ -4,6 +4,7 @@ import errno
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from fontTools.ttLib import TTFont
@@ -12,9 +13,11 @@ from test_training import TORCHRUN
 
 import glyphforge
 from glyphforge import resources, storage
-from glyphforge.glyph import file_name
+from glyphforge.glyph import file_name, read_png
 from glyphforge.lineup import read_lineup
+from glyphforge.ml import int8
 from glyphforge.ml.batches import in_batches
+from glyphforge.stages import tracing, vectorize
 from glyphforge.workspace import read_manifest
 
 MORE = "龙虎豹鹿麟凤鹤"
@@ -111,6 +114,29 @@ def test_two_processes_draw_the_same_glyphs_as_one(style):
     result = python(*TORCHRUN, "-m", "glyphforge", *line.split(), "--output-dir", "shared")
     assert result.stdout.count("Drew 7 hanzi") == 1, result.stderr
     assert contents(Path("shared/hand/glyphs")) == contents(style.glyphs)
+
+
+@pytest.mark.skipif(not int8.is_supported(), reason="needs an x86 processor")
+def test_int8_draws_what_fp32_draws_whatever_the_company(style, monkeypatch):
+    def drawn(precision, text):
+        monkeypatch.setenv("GLYPHFORGE_PRECISION", precision)
+        shutil.rmtree(style.glyphs)
+        assert python("-m", "glyphforge", *f"generate --text {text} --retries 0 --device cpu".split()).returncode == 0
+        return np.stack([read_png(style.glyphs / file_name(char)) for char in MORE[:3]])
+
+    exact, quick = drawn("fp32", MORE), drawn("int8", MORE)
+    assert 0.93 < ((exact > 127) & (quick > 127)).sum() / ((exact > 127) | (quick > 127)).sum() < 1
+    assert np.array_equal(quick, drawn("int8", MORE[:3]))
+
+
+def test_glyphs_traced_by_workers_while_drawing_give_the_same_font(style, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    shutil.copytree("outputs", "other")
+    font = glyphforge.generate(text=MORE, output_dir="other").files[-1].read_bytes()
+    for module in (tracing, vectorize):
+        monkeypatch.setattr(module, "MANY", 5)
+    monkeypatch.setattr("glyphforge.imaging.denoise.denoise", None)  # nothing is left for this process to trace
+    assert glyphforge.generate(text=MORE).files[-1].read_bytes() == font
 
 
 def test_a_batch_that_does_not_fit_is_halved():

@@ -2,8 +2,8 @@
 
 import csv
 import io
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Sequence
+from concurrent.futures import as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from glyphforge.fonts.reading import open_face
 from glyphforge.glyph import Ink, is_ideograph
 from glyphforge.imaging.raster import Rasteriser
 from glyphforge.imaging.strokes import stroke_pieces
+from glyphforge.workers import process_pool
 
 CHUNK = 2000
 
@@ -56,13 +57,13 @@ def read_fonts(table: Path) -> list[CorpusFont]:
         raise UsageError(f"{table}, font {int(row) + 1}, {''.join(map(str, column))}: {cause}.") from error
 
 
-def chunks_of(font: CorpusFont, folder: Path, cache: Path) -> list[Chunk]:
+def chunks_of(font: CorpusFont, within: Sequence[str], folder: Path, cache: Path) -> list[Chunk]:
     path = next((path for path in sorted(folder.rglob("*")) if path.name == font.file), None)
     if path is None:
         raise GlyphforgeError(
             f"{folder} does not hold {font.file}. Fetch the corpus, or name its folder with --corpus."
         )
-    has = open_face(path, region=font.region).characters
+    has = open_face(path, region=font.region).characters & set(charset.resolve(within or [font.charset]).characters)
     chars = "".join(c for c in charset.resolve([font.charset]).characters if is_ideograph(c) and c in has)
     key = storage.fingerprint(path, font.region, chars)
     return [Chunk(font, path, chars[at : at + CHUNK], cache / f"{key}-{at}") for at in range(0, len(chars), CHUNK)]
@@ -77,10 +78,12 @@ def render(chunk: Chunk, kind: str) -> None:
     storage.write_bytes(chunk.file(kind), file.getvalue())
 
 
-def rendered(fonts: list[CorpusFont], folder: Path, cache: Path, kinds: list[str]) -> list[Chunk]:
+def rendered(
+    fonts: list[CorpusFont], within: Sequence[str], folder: Path, cache: Path, kinds: list[str]
+) -> list[Chunk]:
     """Render, on all cores, whatever the cache lacks."""
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        found = [pool.submit(chunks_of, font, folder, cache) for font in fonts]
+    with process_pool(most=64) as pool:
+        found = [pool.submit(chunks_of, font, within, folder, cache) for font in fonts]
         chunks = [chunk for job in found for chunk in job.result()]
         jobs = [pool.submit(render, c, kind) for kind in kinds for c in chunks if not c.file(kind).exists()]
         with progress.track("Rendering the corpus", len(jobs)) as advance:

@@ -69,16 +69,37 @@ def moved_onto(stroke: Tensor, glyph: Tensor) -> Tensor:
     return warped(stroke, torch.cat([dx, dy], 1) * 2 / SIDE)
 
 
+def reinked(haze: Tensor, level: Tensor | float = 0.5) -> Tensor:
+    """Ink wherever a blurred glyph is darker than the level. Its ends and joints come out round, as if drawn."""
+    return (22 * (haze - level)).sigmoid()
+
+
+def without(glyph: Tensor, lost: Tensor) -> Tensor:
+    """Mostly healed, since a generator leaves no cut edge or stump to give a lost stroke away."""
+    cut = glyph * (1 - lost)
+    scar = (3 * blurred(lost, 3.0)).clamp(max=1) * (uniform(glyph) < 0.65)
+    hairline = stroke_width(glyph) < 4.5  # it would not survive the wider blur
+    healed = reinked(torch.where(hairline, 1.2 * blurred(cut, 1.0), blurred(cut, 1.8)))
+    return torch.lerp(cut, healed, scar)
+
+
+def blotched(glyph: Tensor, strength: Tensor) -> Tensor:
+    """The haze of a generator that is unsure where the strokes go."""
+    haze = torch.lerp(blurred(glyph, 1.3), blurred(glyph, 2.6), stroke_width(glyph) / 12)
+    return haze + strength * blurred(torch.randn_like(glyph), 2.0) * blurred(glyph, 4.0)
+
+
 def with_fault(glyph: Tensor, pieces: Tensor, donor: Tensor, donor_pieces: Tensor, kind: Tensor) -> Tensor:
-    """`kind` runs from 0 to 1 through erased, added, broken, joined and smudged; above 1 the glyph is left alone."""
-    stroke, ink = random_stroke(pieces), (glyph > 0.5).float()
-    erased = glyph * (1 - stroke)
+    """`kind` runs from 0 to 1 through the faults; above 1 the glyph is left alone."""
+    stroke, crowded = random_stroke(pieces), (glyph > 0.5) * blurred(glyph, 5.0) ** 4
+    spot, part = random_patch(crowded, 7, 20), random_patch(crowded, 16, 36)
+    erased = without(glyph, torch.where(kind < 0.32, stroke, stroke * random_patch(stroke, 5, 16)))
     added = torch.maximum(glyph, moved_onto(donor * random_stroke(donor_pieces), glyph))
-    broken = glyph * (1 - stroke * random_patch(stroke, 5, 14))
-    patch = random_patch(ink * blurred(glyph, 5.0) ** 4, 7, 20)
-    joined = torch.maximum(glyph, patch * (14 * (blurred(glyph, 3.0) - uniform(glyph, 0.15, 0.4))).sigmoid())
-    smudged = torch.lerp(glyph, blurred(glyph, 3.0) * uniform(glyph, 0.6, 1.4), patch).clamp(0, 1)
-    for below, faulty in ((1.0, smudged), (0.84, joined), (0.78, broken), (0.7, added), (0.4, erased)):
+    joined = torch.maximum(glyph, spot * reinked(blurred(glyph, 3.0), uniform(glyph, 0.15, 0.4)))
+    crumbled = torch.lerp(glyph, reinked(blotched(glyph, uniform(glyph, 2, 5)), uniform(glyph, 0.55, 0.8)), part)
+    muddle = torch.lerp(glyph, donor, part * uniform(glyph, 0.45, 1))
+    garbled = torch.lerp(glyph, reinked(blotched(muddle, uniform(glyph, 0, 2)), uniform(glyph, 0.35, 0.55)), part)
+    for below, faulty in ((1.0, garbled), (0.9, crumbled), (0.78, joined), (0.72, added), (0.42, erased)):
         glyph = torch.where(kind < below, faulty, glyph)
     return glyph
 

@@ -18,7 +18,7 @@ from glyphforge.ml.verifier import MAP, doubt_of, read_verifier, views_of
 
 @dataclass(frozen=True)
 class Finding:
-    doubt: float  # log-odds of a missing, extra or merged stroke
+    doubt: float  # log-odds of a missing, extra or merged stroke, or worse
     wrongness: float  # log-odds that it is another character altogether
     place: tuple[int, int]  # the most suspect pixel, x then y
 
@@ -41,7 +41,8 @@ class Inspector:
         """The font shows what is above half ink and nothing fainter, so that is what is judged."""
         shown = F.avg_pool2d((4 * glyphs - 1.5).clamp(0, 1), 2)
         fault_map, wrongness = self.net(views_of(F.avg_pool2d(source, 2), shown))
-        return torch.stack([doubt_of(fault_map), wrongness, fault_map.flatten(1).argmax(1).float()], 1)
+        doubt = torch.logaddexp(doubt_of(fault_map), wrongness)
+        return torch.stack([doubt, wrongness, fault_map.flatten(1).argmax(1).float()], 1)
 
     def inspect(self, chars: Sequence[str], ink_at: Callable[[int], Ink]) -> Iterator[Finding]:
         """Judge each picture as the character of the same index. Pictures are fetched as needed."""

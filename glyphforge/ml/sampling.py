@@ -1,8 +1,7 @@
-"""Drawing a glyph: one draft, then a few denoising passes that finish it."""
+"""Drawing a glyph: one draft, then one shallow denoising pass that finishes its edges."""
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -10,26 +9,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from glyphforge.ml.alignment import blurred
 from glyphforge.ml.denoiser import CONTROLS, STATE, Denoiser, to_state
 
 NOISES = 1_000_003
-
-
-@dataclass(frozen=True)
-class Pass:
-    sigma: float
-    deep: bool = False
-    grain: float = 0.0  # more noise along the edges, and only there, since on bare paper it would become specks
-    guidance: float = 1.0  # above 1 it holds closer to the source, at twice the cost
-
-
-@dataclass(frozen=True)
-class Schedule:
-    passes: tuple[Pass, ...]
-    temperature: float
-    contrast: float = 1.5  # applied to the draft's logits, so that its faint strokes are either there or not
-    pull: float = 0.0  # how far the drafting network is moved back to the base model, whose strokes are surest
-    variation: float = 0.0  # how far the draft's proportions stray from the style's mean
+SIGMA = 0.3  # of the finishing pass. More noise, or more passes, only move strokes that the draft had right
+GRAIN = 2.4  # how much more noise the edges get at a roughness of 1
+HAZY = 0.82  # a draft so grey is as often wrong as right, unless all of the hand's are nearly so
 
 
 @cache
@@ -44,34 +30,38 @@ def noise_for(seeds: Sequence[tuple[int, ...]], device: torch.device) -> Tensor:
     return noise_windows(device)[starts].view(-1, 1, STATE, STATE)
 
 
-def near_edges(glyph: Tensor) -> Tensor:
-    """At the state's resolution."""
-    half = F.avg_pool2d(glyph, 2)
-    return F.max_pool2d(half, 3, 1, 1) + F.max_pool2d(-half, 3, 1, 1)
-
-
-def drafted(net: Denoiser, source: Tensor, noise: Tensor, schedule: Schedule) -> Tensor:
+def drafted(net: Denoiser, source: Tensor, noise: Tensor, variation: float) -> Tensor:
+    """Ink from 0 to 1. `variation` is how far its proportions stray from the style's mean."""
     controls = source.new_zeros(1, CONTROLS)
-    if schedule.variation:
-        shape = schedule.variation * noise[:, 0, 0, :4].clamp(-2, 2)
-        controls = torch.cat([shape, source.new_zeros(len(source), CONTROLS - 4)], 1)
-    return net.draft(source, net.styles, controls)
+    if variation:
+        controls = F.pad(variation * noise[:, 0, 0, :4].clamp(-2, 2), (0, CONTROLS - 4))
+    return net.draft(source, net.styles, controls).sigmoid()
 
 
-def finished(
-    net: Denoiser, source: Tensor, draft: Tensor, noise: Tensor, schedule: Schedule, boldness: float
-) -> Tensor:
-    """Deterministic (DDIM) steps from the noised draft. `boldness` shifts its edges, to keep the hand's weight."""
-    glyph, controls = (schedule.contrast * draft + boldness).sigmoid(), source.new_zeros(1, CONTROLS)
-    noise = schedule.temperature * noise
-    for step in schedule.passes:
-        if step.grain:
-            noise = noise * (1 + step.grain * near_edges(glyph))
-        state, sigma = to_state(glyph) + step.sigma * noise, source.new_full((1,), step.sigma)
-        logits = net(state, sigma, source, net.styles, controls, step.deep)
-        if step.guidance != 1:
-            free = net(state, sigma, torch.zeros_like(source), net.styles, controls, step.deep)
-            logits = torch.lerp(free, logits, step.guidance)
-        glyph = logits.sigmoid()
-        noise = (state - to_state(glyph)) / step.sigma
-    return glyph
+def haze_of(draft: Tensor) -> Tensor:
+    """How grey the draft's greyest patch is, from 0 to 1. There the network did not know where the strokes go."""
+    return F.avg_pool2d(F.avg_pool2d(4 * draft * (1 - draft), 8), 4, 1).amax((1, 2, 3))
+
+
+def own_doubt_of(draft: Tensor, usual_haze: float = 0.0) -> Tensor:
+    """Log-odds of a fault, by the haze. It shows the merged strokes of dense characters, which look like plain ink."""
+    return 12 * (haze_of(draft) - max(HAZY, usual_haze + 0.3))
+
+
+def sharpened(draft: Tensor, boldness: float) -> Tensor:
+    """Faint strokes become whole and narrow gaps open. `boldness` shifts the edges, to keep the hand's weight."""
+    return (8 * (2 * draft - blurred(draft, 6.0) - 0.55) + 1.5 * boldness).sigmoid()
+
+
+def grain_along(glyph: Tensor) -> Tensor:
+    """Where noise may roughen a glyph: at edges, but not where they crowd, since there it would break thin strokes."""
+    half = F.avg_pool2d(glyph, 2)
+    edges = F.max_pool2d(half, 3, 1, 1) + F.max_pool2d(-half, 3, 1, 1)
+    return edges * (2.1 - 3 * blurred(edges, 3.0)).clamp(0.2, 1.2)
+
+
+def finished(net: Denoiser, source: Tensor, draft: Tensor, noise: Tensor, boldness: float, roughness: float) -> Tensor:
+    glyph, fine = sharpened(draft, boldness), noise - blurred(noise, 3.0)
+    state = to_state(glyph) + SIGMA * fine * (1 + GRAIN * roughness * grain_along(glyph))
+    sigma, controls = source.new_full((1,), SIGMA), source.new_zeros(1, CONTROLS)
+    return net(state, sigma, source, net.styles, controls, deep=False).sigmoid()

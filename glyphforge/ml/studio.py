@@ -1,7 +1,7 @@
 """A trained style at work: it draws characters and has each one checked."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glyphforge.glyph import encode_png
@@ -18,7 +18,8 @@ WAVE_BATCHES = 12  # what each process draws between two exchanges
 class Drawing:
     char: str
     png: bytes
-    finding: Finding
+    finding: Finding  # its doubt is the greater of the verifier's and the generator's own
+    own_doubt: float
 
 
 class Studio:
@@ -32,12 +33,14 @@ class Studio:
         def work(batch: Sequence[tuple[str, int]]) -> list[Drawing]:
             with launching(self.device):
                 source = to_tensor(self.source.render([char for char, _ in batch]), self.device)
-                glyphs = self.paint(source, [(self.seed, ord(char), take, attempt) for char, take in batch], attempt)
+                seeds = [(self.seed, ord(char), take, attempt) for char, take in batch]
+                glyphs, own_doubts = self.paint(source, seeds, attempt)
                 scores = self.inspector.scores(source, glyphs)
-            return [
-                Drawing(char, encode_png(ink), finding)
-                for (char, _), finding, ink in zip(batch, findings_of(scores), to_ink(glyphs))
-            ]
+            drawings = []
+            for (char, _), found, ink, own in zip(batch, findings_of(scores), to_ink(glyphs), own_doubts.tolist()):
+                own = round(own, 2)
+                drawings.append(Drawing(char, encode_png(ink), replace(found, doubt=max(found.doubt, own)), own))
+            return drawings
 
         return in_batches(work, takes, self.device)
 

@@ -43,8 +43,8 @@ def views_of(source: Tensor, glyph: Tensor) -> Tensor:
 
 
 def doubt_of(fault_map: Tensor) -> Tensor:
-    """The log-odds that a glyph has a fault anywhere."""
-    return (2 * fault_map).logsumexp((1, 2, 3)) / 2
+    """The log-odds that a glyph has a fault. It goes by the suspect area: quirks are small, and smears wide."""
+    return 2 * F.logsigmoid(fault_map + 1).logsumexp((1, 2, 3)) - 5
 
 
 def read_verifier(path: Path) -> Verifier:

@@ -19,8 +19,8 @@ from glyphforge.ml.trainer import Course, Lesson, train
 from glyphforge.ml.verifier import Verifier, doubt_of, read_verifier, views_of
 from glyphforge.ml.weights import packed, write_weights
 
-FAULTY_SHARE = 0.6
-STEPS, RATE = 50, 4e-4
+FAULTY_SHARE, SECOND_SHARE = 0.6, 0.7  # a second fault teaches more from the same pass
+STEPS, BATCH, RATE = 150, 16, 7e-4
 
 
 def posed(glyph: Tensor, pieces: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,8 +37,11 @@ def posed(glyph: Tensor, pieces: Tensor) -> tuple[Tensor, Tensor]:
 def planted(glyphs: Tensor, pieces: Tensor, wrong: Tensor) -> tuple[Tensor, Tensor]:
     """A batch as it should be, and with faults in some. The inputs stack the batch and the donors of added strokes."""
     truth, own_pieces = posed(glyphs[0], pieces[0])
-    kind = faults.uniform(truth) / FAULTY_SHARE + 9 * wrong[:, None, None, None]
-    return truth, faults.with_fault(truth, own_pieces, F.avg_pool2d(glyphs[1] / 255, 2), pieces[1], kind)
+    glyph, donor = truth, F.avg_pool2d(glyphs[1] / 255, 2)
+    spared = 9 * ((faults.uniform(truth) > FAULTY_SHARE) | wrong[:, None, None, None])
+    for share in (1.0, SECOND_SHARE):
+        glyph = faults.with_fault(glyph, own_pieces, donor, pieces[1], faults.uniform(truth) / share + spared)
+    return truth, glyph
 
 
 def verifier_loss(net: Verifier, source: Tensor, truth: Tensor, glyph: Tensor, wrong: Tensor) -> Tensor:
@@ -56,20 +59,18 @@ def verifier_loss(net: Verifier, source: Tensor, truth: Tensor, glyph: Tensor, w
 class Accustoming(Lesson):
     """Every hand has habits that are faults in print: a split 艹, two dots run together. Its samples show which."""
 
-    replayable = False  # too short to repay recording
-
     def __init__(self, sources: Ink, glyphs: list[Ink], device: torch.device) -> None:
         super().__init__()
-        self.net, self.batch = placed(read_verifier(resources.VERIFIER), device), 64 if device.type == "cuda" else 16
+        self.net = placed(read_verifier(resources.VERIFIER), device)
         self.pairs = Pairs.on(device, sources, glyphs, [1.0] * len(glyphs), sources[:0])
         self.pieces = torch.from_numpy(np.stack([stroke_pieces(glyph) for glyph in glyphs]))[:, None].to(device)
         self.descend = Descent(self.net, momentum=0.9)
         self.optimisers = self.descend.optimisers
 
     def step(self, done: Tensor) -> Tensor:
-        source, _, picks = self.pairs.pick(self.batch)
+        source, _, picks = self.pairs.pick(BATCH)
         others = picks.roll(1)
-        wrong = (torch.rand(self.batch, device=source.device) < 0.12) & (others != picks)
+        wrong = (torch.rand(BATCH, device=source.device) < 0.12) & (others != picks)
         source = torch.where(wrong[:, None, None, None], source.roll(1, 0), source)
         glyphs, pieces = (torch.stack([x[picks], x[others]]) for x in (self.pairs.targets, self.pieces))
         loss = verifier_loss(self.net, source, *planted(glyphs, pieces, wrong), wrong)
@@ -79,8 +80,7 @@ class Accustoming(Lesson):
 def accustom(sources: Ink, glyphs: list[Ink], path: Path, device: torch.device) -> None:
     lesson, checkpoint = Accustoming(sources, glyphs, device), path.with_name("unfinished.safetensors")
     fingerprint = storage.digest(np.stack(glyphs).tobytes() + sources.tobytes())
-    train(
-        lesson, Course(min(STEPS, len(glyphs) // 5), 0, checkpoint, fingerprint, title="Calibrating the check"), device
-    )
+    steps = min(STEPS, len(glyphs) // 2)
+    train(lesson, Course(steps, 0, checkpoint, fingerprint, title="Calibrating the check"), device)
     write_weights(path, packed(lesson.net.state_dict()))
     checkpoint.unlink(missing_ok=True)

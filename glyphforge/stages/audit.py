@@ -1,6 +1,7 @@
 """Checking the samples themselves: wrong labels, blots and variant forms."""
 
 from dataclasses import astuple, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from glyphforge.glyph import is_ideograph, read_png
 from glyphforge.report import Report, listed
 from glyphforge.samples import BLOTTED, VARIANT, VERDICTS, WRONG, Sample, read_samples
 from glyphforge.stages import freshness
+from glyphforge.workers import process_pool
 from glyphforge.workspace import FORMAT, Workspace, read_manifest
 
 if TYPE_CHECKING:
@@ -41,20 +43,33 @@ def source_rasteriser(settings: Settings, region: str | None = None) -> "Rasteri
     return Rasteriser(open_face(freshness.source_font(settings), region=region or settings.region or "sc"))
 
 
+def open_inspector(settings: Settings, verifier: Path, region: str | None = None) -> "Inspector":
+    from glyphforge.ml.devices import pick_device
+    from glyphforge.ml.inspection import Inspector
+
+    return Inspector(verifier, source_rasteriser(settings, region), pick_device(settings.device))
+
+
+def run(workspace: Workspace, settings: Settings) -> Report:
+    """For building straight after preparing. Another process looks, so that building itself needs no torch."""
+    seen = read_manifest(workspace.checks, VERDICTS).get("measures", {})
+    if all(s.key in seen or s.from_font or not is_ideograph(s.char) for s in read_samples(workspace)):
+        return Report()
+    with process_pool(1) as pool:
+        return Report(summary=report(pool.submit(audited, workspace, settings).result()).summary)
+
+
 def audited(workspace: Workspace, settings: Settings) -> list[Sample]:
     """The samples with their verdicts. Only new ones are looked at."""
     samples, stored = read_samples(workspace), read_manifest(workspace.checks, VERDICTS)
-    fingerprint = storage.fingerprint(freshness.DRAWING_VERSION, settings.source, settings.region)
+    fingerprint = storage.fingerprint(freshness.CHECK_VERSION, settings.source, settings.region)
     known = stored["measures"] if stored.get("fingerprint") == fingerprint else {}
     hanzi = {sample.key: sample for sample in samples if is_ideograph(sample.char)}
     if stored and known.keys() == hanzi.keys():
         return samples
     measures = {key: known.get(key) for key in hanzi}  # None stays where the source font lacks the character
     if new := [sample for key, sample in hanzi.items() if key not in known]:
-        from glyphforge.ml.devices import pick_device
-        from glyphforge.ml.inspection import Inspector
-
-        inspector = Inspector(resources.VERIFIER, source_rasteriser(settings), pick_device(settings.device))
+        inspector = open_inspector(settings, resources.VERIFIER)
         measures |= {key: astuple(measure) for key, measure in measured(new, inspector).items()}
     verdicts = judged({key: Measure(*values) for key, values in measures.items() if values})
     content = {"format": FORMAT, "fingerprint": fingerprint, "measures": measures, "verdicts": verdicts}
@@ -83,7 +98,7 @@ def judged(measures: dict[str, Measure]) -> dict[str, tuple[float, str]]:
     if not measures:
         return {}
     doubts, wrongnesses, _, thicknesses = zip(*map(astuple, measures.values()))
-    variant_above = max(2.5, float(np.quantile(doubts, 0.75)) + 1.5)
+    variant_above = max(2.0, float(np.quantile(doubts, 0.75)) + 1.5)
     wrong_above = max(5.0, float(np.quantile(wrongnesses, 0.85)) + 5)
     blot_above = max(BLOT_RATIO * np.median(thicknesses), np.median(thicknesses) + BLOT_PIXELS)
 

@@ -13,7 +13,7 @@ from glyphforge.stages import audit, freshness
 from glyphforge.workspace import FORMAT, Workspace, read_manifest
 
 FILE, WEIGHTS = "calibration.json", "verifier.safetensors"
-FLAG_FLOOR, REDRAW_FLOOR = 0.0, -1.0  # log-odds; however neat the hand, less doubt than this is let be
+FLAG_FLOOR, REDRAW_FLOOR = -0.5, -2.0  # log-odds; however neat the hand, less doubt than this is let be
 ENOUGH = 60  # samples to both learn from and measure on
 MOST_SET_ASIDE, MOST_TAUGHT = 100, 600
 GROWTH = 1.25  # a few more or fewer samples do not change what is usual
@@ -26,6 +26,11 @@ class Calibration:
     accustomed: bool = False  # whether the workspace has a verifier of its own
     samples: int = 0
     fingerprint: str = ""
+
+    @property
+    def identity(self) -> str:
+        """Doubts compare only while this stays the same."""
+        return storage.fingerprint(self.fingerprint, self.samples if self.accustomed else 0)
 
 
 def read_calibration(workspace: Workspace) -> Calibration:
@@ -40,12 +45,12 @@ def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) 
     """The limit is where one in twenty of the hand's sound samples would be flagged."""
     sound = sorted((s for s in samples if is_ideograph(s.char) and not s.remark), key=lambda sample: sample.digest)
     stored = read_calibration(workspace)
-    fingerprint = storage.fingerprint(freshness.DRAWING_VERSION, settings.source, settings.region)
+    fingerprint = storage.fingerprint(freshness.CHECK_VERSION, settings.source, settings.region)
     as_many = stored.samples / GROWTH <= len(sound) <= stored.samples * GROWTH
     if stored.fingerprint == fingerprint and as_many and verifier_of(workspace).exists():
         return stored
     doubts = [sample.doubt for sample in sound] or [REDRAW_FLOOR - 1]
-    if accustom := bool(len(sound) >= ENOUGH and np.quantile(doubts, 0.95) > FLAG_FLOOR):
+    if accustom := len(sound) >= ENOUGH:
         doubts = doubts_once_accustomed(workspace, settings, sound)
     usual, rare = np.quantile(doubts, [0.5, 0.95]).round(2).tolist()
     limit = max(FLAG_FLOOR, rare)

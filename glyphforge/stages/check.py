@@ -9,16 +9,18 @@ from glyphforge.glyph import character_of, is_ideograph
 from glyphforge.lineup import read_lineup
 from glyphforge.report import Report, listed
 from glyphforge.stages import audit, calibration
+from glyphforge.stages.portfolio import Portfolio
 from glyphforge.workspace import Workspace, is_current, read_manifest, write_manifest
 
 
 def run(workspace: Workspace, settings: Settings) -> Report:
     samples = audit.audited(workspace, settings)
-    limit = calibration.calibrated(workspace, settings, samples).limit
+    check = calibration.calibrated(workspace, settings, samples)
+    limit = check.limit
     if settings.images:
         doubts, notes = doubts_in(settings.images, workspace, settings)
         return notes + verdict(doubts, limit, settings)
-    drawn = read_manifest(workspace.glyphs).get("glyphs", {})
+    drawn = judged_glyphs(workspace, settings, check)
     in_font = read_lineup(workspace).glyphs.values()
     doubts = {entry.char: drawn[entry.char]["doubt"] for entry in in_font if entry.origin == "generated"}
     report = verdict(doubts, limit, settings)
@@ -26,6 +28,16 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     if not is_current(workspace.checks, fingerprint):
         write_manifest(workspace.checks, fingerprint, flagged=report["flagged"], limit=limit)
     return audit.report(samples) + report
+
+
+def judged_glyphs(workspace: Workspace, settings: Settings, check: calibration.Calibration) -> dict[str, dict]:
+    manifest = read_manifest(workspace.glyphs)
+    if manifest and manifest.get("judge") != check.identity:
+        portfolio = Portfolio(workspace, settings)
+        portfolio.judge_with(check, workspace, settings)
+        portfolio.save(finished=True)
+        manifest = read_manifest(workspace.glyphs)
+    return manifest.get("glyphs", {})
 
 
 def still_flagged(workspace: Workspace) -> list[str]:
@@ -36,16 +48,13 @@ def still_flagged(workspace: Workspace) -> list[str]:
 
 def doubts_in(folder: Path, workspace: Workspace, settings: Settings) -> tuple[dict[str, float], Report]:
     from glyphforge.imaging.foreign import foreign_glyphs
-    from glyphforge.ml.devices import pick_device
-    from glyphforge.ml.inspection import Inspector
 
-    source, device = audit.source_rasteriser(settings), pick_device(settings.device)
+    inspector = audit.open_inspector(settings, calibration.verifier_of(workspace))
     named = [(char, path) for path in sorted(folder.glob("*")) if (char := character_of(path.name))]
-    known = [(char, path) for char, path in named if is_ideograph(char) and char in source.face.characters]
+    known = [(char, path) for char, path in named if is_ideograph(char) and char in inspector.source.face.characters]
     if not known:
         raise GlyphforgeError(f"{folder} holds no pictures of hanzi named like uni6C38.png. Give another --images.")
     chars, paths = [char for char, _ in known], [path for _, path in known]
-    inspector = Inspector(calibration.verifier_of(workspace), source, device)
     doubts: dict[str, float] = {}
     with progress.track("Checking", len(chars)) as advance:
         for finding, char in zip(inspector.inspect(chars, foreign_glyphs(paths, chars)), chars):

@@ -22,6 +22,7 @@ class CorpusRecipe:
     batch: int = option(16, "For each process.", least=3)
     rate: float = option(1e-3, "", least=0)
     start: Literal["shipped", "scratch"] = "shipped"  # for the generator, --base beats it
+    within: tuple[str, ...] = ()  # character sets that every font is cut down to, so that the corpus fits in memory
 
 
 def run(workspace: Workspace, settings: Settings, path: Path) -> Report:
@@ -39,7 +40,7 @@ def run(workspace: Workspace, settings: Settings, path: Path) -> Report:
     distributed.join()
     first = distributed.rank() == 0
     chunks = distributed.gathered(
-        rendered(fonts, settings.corpus, settings.output_dir / CACHE, kinds) if first else []
+        rendered(fonts, recipe.within, settings.corpus, settings.output_dir / CACHE, kinds) if first else []
     )[0]
 
     glyphs = [chunk.stem.name for chunk in chunks]

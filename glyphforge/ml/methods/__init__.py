@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 import torch
 from torch import Tensor
@@ -11,8 +11,14 @@ from torch import Tensor
 from glyphforge.ml.pairs import Pairs
 from glyphforge.ml.trainer import Lesson
 
-# Source glyphs, a seed for each, and which attempt this is (0 first; later ones may spend more) -> styled glyphs.
-Painter = Callable[[Tensor, Sequence[tuple[int, ...]], int], Tensor]
+
+class Painting(NamedTuple):
+    glyphs: Tensor
+    own_doubts: Tensor  # for each, how unsure the network was, as log-odds of a fault
+
+
+# Takes source glyphs, a seed for each, and which attempt this is: 0 first, and later ones are more careful.
+Painter = Callable[[Tensor, Sequence[tuple[int, ...]], int], Painting]
 
 
 class Method(Protocol):

@@ -17,30 +17,28 @@ from glyphforge.ml.augment import augmented
 from glyphforge.ml.denoiser import Denoiser, read_denoiser
 from glyphforge.ml.devices import for_inference, placed
 from glyphforge.ml.losses import Batch, generator_loss
-from glyphforge.ml.methods import Painter
+from glyphforge.ml.methods import Painter, Painting
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.pairs import Pairs
-from glyphforge.ml.sampling import Pass, Schedule, drafted, finished, noise_for
+from glyphforge.ml.sampling import drafted, finished, haze_of, noise_for, own_doubt_of
 from glyphforge.ml.trainer import Lesson
 from glyphforge.ml.weights import load_into, packed, read_weights, write_weights
 
 UNWRITTEN = 0
-WEIGHT_PROBES = 32
+PROBES = 32
 BOLDNESSES = -2.0, -0.5, 1.0
 PLAINEST = "tw-kai"  # the base style that retries fall back on; a base without it lends its first
-PRINTED, SCANNED = 2.3, 3.7  # of `grain`
+PRINTED, RUBBED = 2.3, 4.4  # the `grain` of print, and of a rubbing
 BASE = "base."  # a style's file also holds the network that it started from, under this prefix
 
 
-def schedules(roughness: float) -> list[Schedule]:
-    """By attempt. Retries spend more, and give up a little of the hand for surer strokes."""
-    edges, temperature = (Pass(1.1), Pass(0.45, grain=1.3 * roughness)), 0.6 + 0.4 * roughness
-    return [
-        Schedule(edges, temperature),
-        Schedule(edges, temperature, pull=0.25, variation=0.4),
-        Schedule((Pass(3.0, deep=True), *edges), 0.9 * temperature, pull=0.45, variation=0.4),
-        Schedule((Pass(3.0, deep=True, guidance=2.0), *edges), 0.9 * temperature, pull=0.65, variation=0.6),
-    ]
+@dataclass(frozen=True)
+class Attempt:
+    pull: float  # how far the drafting network is moved back to the base model, whose strokes are surest
+    variation: float
+
+
+ATTEMPTS = Attempt(0, 0), Attempt(0.25, 0.4), Attempt(0.45, 0.4), Attempt(0.65, 0.6)
 
 
 @dataclass(frozen=True)
@@ -89,9 +87,7 @@ def begin(pairs: Pairs, options: Options, base: Path) -> Lesson:
 
 @torch.no_grad()
 def pulled(net: Denoiser, before: Denoiser, pull: float) -> Denoiser:
-    """Guidance that costs no pass: the weights part of the way back to the base model's."""
-    if not pull:
-        return net
+    """Guidance that costs no pass: a copy with its weights part of the way back to the base model's."""
     between = copy.deepcopy(net)
     for weight, earlier in zip(between.parameters(), before.parameters()):
         weight.lerp_(earlier.to(weight), pull)
@@ -99,20 +95,20 @@ def pulled(net: Denoiser, before: Denoiser, pull: float) -> Denoiser:
 
 
 @torch.no_grad()
-def boldness_for(net: Denoiser, drafter: Denoiser, pairs: Pairs, schedule: Schedule, probes: int) -> float:
-    """The boldness at which generated glyphs hold as much ink as the samples of the same characters."""
+def probed(net: Denoiser, drafter: Denoiser, pairs: Pairs, roughness: float, probes: int) -> tuple[float, float]:
+    """The boldness at which glyphs hold as much ink as the samples of the same characters, and their usual haze."""
     stride = -(-len(pairs) // probes)
     source = pairs.sources[::stride] / 255
     noise = noise_for([(index,) for index in range(len(source))], source.device)
-    draft = drafted(drafter, source, noise, schedule)
-    inks = [float((finished(net, source, draft, noise, schedule, bold) > 0.5).sum()) for bold in BOLDNESSES]
-    return float(np.interp(float((pairs.targets[::stride] > 127).sum()), inks, BOLDNESSES))
+    draft = drafted(drafter, source, noise, variation=0)
+    inks = [float((finished(net, source, draft, noise, bold, roughness) > 0.5).sum()) for bold in BOLDNESSES]
+    boldness = float(np.interp(float((pairs.targets[::stride] > 127).sum()), inks, BOLDNESSES))
+    return boldness, float(haze_of(draft).median())
 
 
 def roughness_of(pairs: Pairs) -> float:
-    """From 0 for edges as smooth as print to 1 for those of scans."""
-    glyphs = pairs.targets[:: -(-len(pairs) // WEIGHT_PROBES), 0].cpu().numpy()
-    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), (PRINTED, SCANNED), (0, 1))), 2)
+    glyphs = pairs.targets[:: -(-len(pairs) // PROBES), 0].cpu().numpy()
+    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), (PRINTED, RUBBED), (0, 1))), 2)
 
 
 def finish(lesson: FineTuning, path: Path) -> None:
@@ -120,29 +116,29 @@ def finish(lesson: FineTuning, path: Path) -> None:
     roughness = roughness_of(pairs) if lesson.options.roughness is None else min(lesson.options.roughness, 1)
     weights = {name: tensor.half() for name, tensor in lesson.net.state_dict().items()}
     weights |= {BASE + name: tensor for name, tensor in packed(before.state_dict()).items()}
-    net = for_inference(copy.deepcopy(lesson.net), pairs.sources.device)
-    boldness = [
-        boldness_for(net, pulled(net, before, schedule.pull), pairs, schedule, WEIGHT_PROBES // (3 if attempt else 1))
-        for attempt, schedule in enumerate(schedules(roughness))
-    ]
-    write_weights(path, weights, boldness=boldness, roughness=roughness)
+    net, *others = (for_inference(pulled(lesson.net, before, each.pull), pairs.sources.device) for each in ATTEMPTS)
+    boldness, haze = probed(net, net, pairs, roughness, PROBES)
+    later = [probed(net, other, pairs, roughness, PROBES // 3)[0] for other in others]
+    write_weights(path, weights, boldness=[boldness, *later], roughness=roughness, haze=haze)
 
 
 def painter(path: Path, device: torch.device) -> Painter:
     tensors, description = read_weights(path)
 
-    def network(prefix: str) -> Denoiser:
+    def stored(prefix: str) -> Denoiser:
         own = {name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(BASE) == bool(prefix)}
-        return for_inference(load_into(Denoiser(1), own, path), device)
+        return load_into(Denoiser(1), own, path)
 
-    net, before = network(""), cache(lambda: network(BASE))
-    drafter = cache(lambda pull: pulled(net, before(), pull) if pull else net)
+    @cache
+    def network(pull: float) -> Denoiser:
+        return for_inference(pulled(stored(""), stored(BASE), pull) if pull else stored(""), device)
 
-    attempts = list(zip(schedules(description["roughness"]), description["boldness"]))
+    network(0)  # a damaged file is named before any work
 
-    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Tensor:
-        (schedule, boldness), noise = attempts[min(attempt, len(attempts) - 1)], noise_for(seeds, device)
-        draft = drafted(drafter(schedule.pull), source, noise, schedule)
-        return finished(net, source, draft, noise, schedule, boldness)
+    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Painting:
+        number, noise = min(attempt, len(ATTEMPTS) - 1), noise_for(seeds, device)
+        draft = drafted(network(ATTEMPTS[number].pull), source, noise, ATTEMPTS[number].variation)
+        glyphs = finished(network(0), source, draft, noise, description["boldness"][number], description["roughness"])
+        return Painting(glyphs, own_doubt_of(draft, description.get("haze", 0.0)))
 
     return paint

@@ -11,10 +11,10 @@ from torch import Tensor
 from glyphforge import recipes
 from glyphforge.ml.alignment import warped
 from glyphforge.ml.devices import placed
-from glyphforge.ml.methods import Painter
+from glyphforge.ml.methods import Painter, Painting
 from glyphforge.ml.methods.gan_networks import Shape, UNet
 from glyphforge.ml.methods.gan_training import Contest, applied
-from glyphforge.ml.sampling import noise_for
+from glyphforge.ml.sampling import noise_for, own_doubt_of
 from glyphforge.ml.weights import load_into, read_weights, write_weights
 
 INK_PROBES = 32
@@ -61,11 +61,11 @@ def painter(path: Path, device: torch.device) -> Painter:
     load_into(net, weights, path)
     placed(net.eval(), device)
 
-    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Tensor:
+    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Painting:
         if attempt:
             source = warped(source, RETRY_WARP * noise_for(seeds, device)[:, 0, :2, :16].unflatten(2, (4, 4)))
         logits = applied(net, binarised(source) if description["binary"] else source)
         glyphs = (logits + description["boldness"]).sigmoid()
-        return median_filtered(glyphs) if description["median"] else glyphs
+        return Painting(median_filtered(glyphs) if description["median"] else glyphs, own_doubt_of(glyphs))
 
     return paint
