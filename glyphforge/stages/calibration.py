@@ -52,8 +52,9 @@ def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) 
     doubts = [sample.doubt for sample in sound] or [REDRAW_FLOOR - 1]
     if accustom := len(sound) >= ENOUGH:
         doubts = doubts_once_accustomed(workspace, settings, sound)
-    usual, rare = np.quantile(doubts, [0.5, 0.95]).round(2).tolist()
-    limit = max(FLAG_FLOOR, rare)
+    usual, high, rare = np.quantile(doubts, [0.5, 0.75, 0.95]).round(2).tolist()
+    expected = round(usual + 2.5 * (high - usual), 2)  # where `rare` would lie if no sample had a fault of its own
+    limit = max(FLAG_FLOOR, min(rare, expected))
     result = Calibration(limit, min(limit, max(REDRAW_FLOOR, usual + 0.5)), accustom, len(sound), fingerprint)
     storage.write_json(workspace.checks / FILE, {"format": FORMAT, **asdict(result)})
     return result
