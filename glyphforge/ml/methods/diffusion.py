@@ -28,7 +28,7 @@ UNWRITTEN = 0
 PROBES = 32
 BOLDNESSES = -2.0, -0.5, 1.0
 PLAINEST = "tw-kai"  # the base style that retries fall back on; a base without it lends its first
-PRINTED, RUBBED = 2.3, 4.4  # the `grain` of print, and of a rubbing
+PRINTED, SCANNED = 2.3, 3.7  # of `grain`
 BASE = "base."  # a style's file also holds the network that it started from, under this prefix
 
 
@@ -107,8 +107,9 @@ def probed(net: Denoiser, drafter: Denoiser, pairs: Pairs, roughness: float, pro
 
 
 def roughness_of(pairs: Pairs) -> float:
+    """From 0 for edges as smooth as print to 1 for those of scans."""
     glyphs = pairs.targets[:: -(-len(pairs) // PROBES), 0].cpu().numpy()
-    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), (PRINTED, RUBBED), (0, 1))), 2)
+    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), (PRINTED, SCANNED), (0, 1))), 2)
 
 
 def finish(lesson: FineTuning, path: Path) -> None:
