@@ -2,13 +2,15 @@
 
 The glyphs are the prepared samples of styles that the verifier never saw. It was trained on faults cut along
 skeletons and on strokes lent by other glyphs. These are planted otherwise: an erased stroke is a separate piece of ink
-or a straight run found by morphology, and an added one is a drawn curve.
+or a straight run found by morphology, and an added one is a drawn curve. A run is often only the end of a stroke, so
+separate pieces, which are always whole strokes, are also tried alone.
 """
 
 import argparse
 import shutil
 import tempfile
 import time
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +27,8 @@ from glyphforge.samples import BLOTTED, WRONG, read_samples
 from glyphforge.stages import audit, calibration
 from glyphforge.workspace import Workspace
 
+UNSOUND = tomllib.loads((Path(__file__).parent / "labels/unsound-samples.toml").read_text("utf-8"))
+
 
 def width_of(solid):
     contours, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
@@ -36,13 +40,13 @@ def pieces_of(mask):
     return [(labels == label).astype(np.uint8) for label in range(1, count)]
 
 
-def erased(ink, rng):
+def erased(ink, rng, whole=False):
     solid = (ink > 127).astype(np.uint8)
     width, square = width_of(solid), np.ones((5, 5), np.uint8)
     length = int(max(36, 3 * width))
     across, down = (cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones(s, np.uint8)) for s in ((1, length), (length, 1)))
     strokes = [cv2.dilate(piece, square) for piece in pieces_of(solid) if piece.sum() < 0.15 * solid.sum()]
-    for runs, crossing in ((across, down), (down, across)):
+    for runs, crossing in () if whole else ((across, down), (down, across)):
         strokes += [cv2.dilate(run, square) & (1 - crossing) for run in pieces_of(runs)]
 
     def is_a_stroke(stroke):
@@ -71,7 +75,7 @@ def added(ink, rng):
     return None
 
 
-def row(root, count, device):
+def rows(root, count, device):
     """The check is calibrated on 350 samples, as for any style, and measured on the others."""
     rng, source = np.random.default_rng(0), audit.source_rasteriser(Settings(), "sc")
     samples = sorted(read_samples(Workspace(root, root.name)), key=lambda sample: sample.digest[::-1])
@@ -84,19 +88,27 @@ def row(root, count, device):
         own_limit = calibration.read_calibration(workspace).limit
     chars, inks = [s.char for s in unseen], [read_png(s.path) for s in unseen]
 
-    def doubts(chars, inks):
+    def doubts(inks):
         pairs = [(char, ink) for char, ink in zip(chars, inks) if ink is not None]
-        return np.array([f.doubt for f in inspector.inspect([c for c, _ in pairs], lambda index: pairs[index][1])])
+        found = inspector.inspect([char for char, _ in pairs], lambda index: pairs[index][1])
+        return [(char, finding.doubt) for (char, _), finding in zip(pairs, found)]
 
-    faulty = [doubts(chars, [plant(ink, rng) for ink in inks]) for plant in (erased, added)]
-    faulty.append(doubts(chars, inks[1:]))
+    trials = [doubts([plant(ink, rng) for ink in inks]) for plant in (erased, added)]
+    trials += [doubts(inks[1:]), doubts([erased(ink, rng, whole=True) for ink in inks])]
     begun = time.perf_counter()
-    sound = doubts(chars, inks)
-    milliseconds = 1000 * (time.perf_counter() - begun) / len(sound)
-    caught = [np.mean(found > np.quantile(sound, 0.95)) for found in faulty]
-    as_set = [np.mean(found > own_limit) for found in (sound, np.concatenate(faulty[:2]))]
-    cells = [f"{value:.0%}" for value in (*caught, *as_set, *swaps_left_out(known, source, device))]
-    return f"| {root.name} | {' | '.join(cells)} | {milliseconds:.1f} |"
+    untouched = doubts(inks)
+    milliseconds = 1000 * (time.perf_counter() - begun) / len(inks)
+
+    def rates(skipped):
+        sound, *faulty = (np.array([d for c, d in trial if c not in skipped]) for trial in (untouched, *trials))
+        caught = [np.mean(found > np.quantile(sound, 0.95)) for found in faulty]
+        as_set = [np.mean(found > own_limit) for found in (sound, np.concatenate(faulty[:2]))]
+        return " | ".join(f"{value:.0%}" for value in (*caught, *as_set))
+
+    swaps = " | ".join(f"{value:.0%}" for value in swaps_left_out(known, source, device))
+    yield f"| {root.name} | {rates('')} | {swaps} | {milliseconds:.1f} |"
+    if root.name in UNSOUND:
+        yield f"| {root.name}, sound samples only | {rates(UNSOUND[root.name])} | | | |"
 
 
 def swaps_left_out(samples, source, device, rounds=6):
@@ -118,7 +130,8 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=150)
     parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
-    columns = "Style|Erased|Added|Wrong character|False alarms as set|Caught as set|Swaps left out|Others left out|ms"
-    print(f"| {columns.replace('|', ' | ')} |\n" + "|---" * 9 + "|")
+    columns = "Style|Erased|Added|Wrong character|Whole piece erased|False alarms as set|Caught as set"
+    columns += "|Swaps left out|Others left out|ms"
+    print(f"| {columns.replace('|', ' | ')} |\n" + "|---" * 10 + "|")
     for workspace in arguments.workspaces:
-        print(row(workspace, arguments.count, pick_device(arguments.device)), flush=True)
+        print(*rows(workspace, arguments.count, pick_device(arguments.device)), sep="\n", flush=True)

@@ -127,10 +127,14 @@ def test_the_check_grows_accustomed_to_a_habit(tmp_path, monkeypatch):
 
 def test_strict_counts_flagged_glyphs_but_not_accepted_ones(style):
     path = style.checks / calibration.FILE
-    storage.write_json(path, storage.read_json(path) | {"limit": -99})
+    storage.write_json(path, storage.read_json(path) | {"redraw_above": -99})
     facts = json.loads(cli("check --json").stdout)
     assert sorted(facts["flagged"]) == sorted(GENERATED)
     assert list(facts["doubts"].values()) == sorted(facts["doubts"].values(), reverse=True)
-    assert cli("check --strict --max-flagged 2").exit_code == cli("generate --strict --text", GENERATED).exit_code == 3
+    assert (
+        cli("check --strict --max-flagged 2").exit_code
+        == cli("generate --strict --retries 0 --text", GENERATED).exit_code
+        == 3
+    )
     assert cli("accept", GENERATED[0]).exit_code == 0
     assert cli("check --strict --max-flagged 2").exit_code == 0

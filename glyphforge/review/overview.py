@@ -28,7 +28,7 @@ def stamp(workspace: Workspace) -> str:
 
 def overview(workspace: Workspace, settings: Settings) -> dict[str, Any]:
     """Glyphs and samples come as rows under one header, since there may be 27,000 of each."""
-    lineup, limit = read_lineup(workspace), calibration.read_calibration(workspace).limit
+    lineup, limit = read_lineup(workspace), calibration.read_calibration(workspace).redraw_above
     manifest = read_manifest(workspace.glyphs)
     drawn, glyphs_are_current = manifest.get("glyphs", {}), freshness.glyphs_are_current(workspace, settings)
     return {

@@ -21,8 +21,8 @@ GROWTH = 1.25  # a few more or fewer samples do not change what is usual
 
 @dataclass(frozen=True)
 class Calibration:
-    limit: float = FLAG_FLOOR  # a glyph with more doubt is flagged
-    redraw_above: float = REDRAW_FLOOR
+    limit: float = FLAG_FLOOR  # a picture from elsewhere with more doubt is flagged
+    redraw_above: float = REDRAW_FLOOR  # a generated glyph with more is redrawn, and flagged if that does not help
     accustomed: bool = False  # whether the workspace has a verifier of its own
     samples: int = 0
     fingerprint: str = ""

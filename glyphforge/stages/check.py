@@ -16,11 +16,10 @@ from glyphforge.workspace import Workspace, is_current, read_manifest, write_man
 def run(workspace: Workspace, settings: Settings) -> Report:
     samples = audit.audited(workspace, settings)
     check = calibration.calibrated(workspace, settings, samples)
-    limit = check.limit
     if settings.images:
         doubts, notes = doubts_in(settings.images, workspace, settings)
-        return notes + verdict(doubts, limit, settings)
-    drawn = judged_glyphs(workspace, settings, check)
+        return notes + verdict(doubts, check.limit, settings)
+    drawn, limit = judged_glyphs(workspace, settings, check), check.redraw_above
     in_font = read_lineup(workspace).glyphs.values()
     doubts = {entry.char: drawn[entry.char]["doubt"] for entry in in_font if entry.origin == "generated"}
     report = verdict(doubts, limit, settings)
