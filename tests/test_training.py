@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hand import GENERATED, QUICKLY, WRITTEN, cli, contents, ink, python, write_samples
+from hand import GENERATED, HANZI, QUICKLY, WRITTEN, cli, contents, ink, python, write_samples
 
 import glyphforge
 from glyphforge import resources
@@ -16,8 +16,9 @@ from glyphforge.ml.denoiser import read_denoiser
 from glyphforge.ml.devices import to_tensor
 from glyphforge.ml.optimiser import orthogonalised
 from glyphforge.ml.weights import packed, read_weights, write_weights
+from glyphforge.stages.calibration import read_calibration
 from glyphforge.stages.train import weights_of
-from glyphforge.workspace import read_manifest
+from glyphforge.workspace import Workspace, read_manifest
 
 # Runs a command that saves after every step, and dies without any clean-up after the second save.
 KILLED = """
@@ -138,6 +139,14 @@ def test_packed_weights_come_back_within_a_step(tmp_path):
     write_weights(tmp_path / "w", packed({"a.weight": weight}))
     assert (tmp_path / "w").stat().st_size < 42_000
     assert (read_weights(tmp_path / "w")[0]["a.weight"] - weight).abs().max() < weight.abs().max() / 250
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_cuda_calibrates_the_check(tmp_path):
+    glyphforge.prepare(write_samples(tmp_path / "in", HANZI[:90]), output_dir=tmp_path / "out")
+    glyphforge.check(output_dir=tmp_path / "out", device="cuda")
+    found = read_calibration(Workspace.named(tmp_path / "out", "in"))
+    assert found.accustomed and found.limit < 3
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")

@@ -44,7 +44,7 @@ class Muon(torch.optim.Optimizer):
             shape, device = matrices[0].shape, matrices[0].device
             ahead = torch.empty(len(matrices), *shape, dtype=fast_dtype(device), device=device)
             for matrix, row in zip(matrices, ahead):  # one at a time, each stays in the cache
-                if not (state := self.state[matrix]):
+                if "momentum" not in (state := self.state[matrix]):
                     state["momentum"] = torch.zeros_like(matrix)
                 row.copy_(matrix.grad.lerp_(state["momentum"].lerp_(matrix.grad, 1 - self.momentum), self.momentum))
             updates = orthogonalised(ahead.flatten(2))
