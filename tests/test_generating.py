@@ -2,6 +2,8 @@
 
 import errno
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -146,3 +148,10 @@ def test_a_batch_that_does_not_fit_is_halved():
         return [-item for item in items]
 
     assert list(in_batches(work, range(11), torch.device("cpu"))) == [-item for item in range(11)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="workers cannot watch their parent there")
+def test_workers_end_when_their_parent_is_killed():
+    """They share its output, so reading that to the end waits for them."""
+    script = "import os, glyphforge.workers as w; p = w.process_pool(1); p.submit(int).result(); os._exit(9)"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).returncode == 9
