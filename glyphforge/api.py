@@ -101,12 +101,12 @@ def vectorize(**options: Any) -> Report:
 
 def build(**options: Any) -> Report:
     """Assemble the font. With no model, it holds the samples alone."""
-    return through(["audit", "vectorize", "build"], *open_style(options))
+    return through(pipeline.BUILDING, *open_style(options))
 
 
 def proof(**options: Any) -> Report:
     """Set a specimen in the built font, as a picture and as a page."""
-    return through(["audit", "vectorize", "build", "proof"], *open_style(options))
+    return through([*pipeline.BUILDING, "proof"], *open_style(options))
 
 
 def run(recipe: str | Path = recipes.LOCAL, **options: Any) -> Report:

@@ -9,6 +9,7 @@ from glyphforge.stages import freshness
 from glyphforge.workspace import Workspace
 
 ORDER = "prepare", "train", "generate", "check", "vectorize", "build", "proof"
+BUILDING = "audit", "vectorize", "build"  # from whatever pictures there are, with nothing drawn
 NETWORKED = {"train", "generate", "check", "evaluate"}
 
 

@@ -15,13 +15,18 @@ def is_supported() -> bool:
     return torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
 
 
+def in_bytes(weight: Tensor, most: int = 127) -> tuple[Tensor, Tensor]:
+    """Whole numbers up to `most`, and the scale of each row."""
+    scales = weight.abs().amax(list(range(1, weight.dim())), keepdim=True).clamp(min=1e-12) / most
+    return (weight / scales).round().to(torch.int8), scales
+
+
 class Int8Weight:
     """Stands in for a layer's weight, and takes over each call of `linear` or `conv2d` that it is passed to."""
 
     def __init__(self, layer: nn.Linear | nn.Conv2d) -> None:
         most = 127 if torch.cpu._is_vnni_supported() else 63  # without VNNI, two products must add up in 16 bits
-        scales = layer.weight.abs().amax(list(range(1, layer.weight.dim())), keepdim=True).clamp(min=1e-12) / most
-        whole = (layer.weight / scales).round().to(torch.int8)
+        whole, scales = in_bytes(layer.weight, most)
         self.scales, self.zeros = scales.flatten(), torch.zeros(len(whole), dtype=torch.long)
         self.geometry = (layer.stride, layer.padding, layer.dilation, 1) if isinstance(layer, nn.Conv2d) else ()
         if self.geometry:

@@ -66,7 +66,7 @@ def generator_loss(
     controls: Tensor,
     alignment: Tensor | float,
 ) -> Tensor:
-    """The mean loss of one batch. A few denoised glyphs lose their source, which guidance needs."""
+    """The mean loss of one batch. A few denoised glyphs lose their source, and must be read from the state."""
     drafts, whole = batch.drafts, batch.drafts + batch.deep
     sigma = torch.cat(
         [

@@ -15,7 +15,7 @@ from glyphforge.ml.denoiser import CONTROLS, STATE, Denoiser, to_state
 NOISES = 1_000_003
 SIGMA = 0.3  # of the finishing pass. More noise, or more passes, only move strokes that the draft had right
 GRAIN = 2.65  # how much more noise the edges get at a roughness of 1
-HAZY = 0.82  # a draft so grey is as often wrong as right, unless all of the hand's are nearly so
+HAZY = 0.82  # a draft so grey gets even odds of a fault, unless all of the hand's are nearly so
 
 
 @cache

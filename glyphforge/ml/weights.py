@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -12,6 +11,7 @@ from torch import Tensor
 from glyphforge import storage
 from glyphforge.errors import GlyphforgeError
 from glyphforge.ml.devices import Net
+from glyphforge.ml.int8 import in_bytes
 
 SCALE = ":scale"
 
@@ -47,6 +47,5 @@ def packed(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
     result = dict(tensors)
     for name, tensor in tensors.items():
         if name.endswith("weight") and tensor.numel() > 30_000:
-            scale = tensor.abs().amax(list(range(1, tensor.dim())), keepdim=True).clamp(min=1e-12) / 127
-            result[name], result[name + SCALE] = (tensor / scale).round().to(torch.int8), scale
+            result[name], result[name + SCALE] = in_bytes(tensor)
     return result

@@ -105,7 +105,7 @@ class Desk:
             with self.drawing:
                 text = self.characters_to_keep()
                 settings = replace(self.settings(), charset=(), text=text, redraw="")
-                stages = pipeline.span("generate", "build") if text else ("audit", "vectorize", "build")
+                stages = pipeline.span("generate", "build") if text else pipeline.BUILDING
                 api.through(stages, self.workspace, settings)
             self.rebuilds.append("")
         except Exception as error:  # whatever it is, only the page can tell the user

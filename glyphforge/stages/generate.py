@@ -86,10 +86,8 @@ def wait_for_others() -> None:
 def open_studio(workspace: Workspace, settings: Settings, region: str) -> "Studio":
     from glyphforge.ml.studio import Studio
 
-    weights, inspector = (
-        weights_of(workspace),
-        audit.open_inspector(settings, calibration.verifier_of(workspace), region),
-    )
+    weights = weights_of(workspace)
+    inspector = audit.open_inspector(settings, calibration.verifier_of(workspace), region)
     return Studio(read_manifest(workspace.model)["method"], weights, inspector, settings.seed)
 
 
