@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from hand import HANZI, ink
 
 from glyphforge.imaging.untangling import stroke_bits
-from glyphforge.ml import faults, liberties
+from glyphforge.ml import examples, faults, inkwork, liberties, respacing
 from glyphforge.ml.verifier import doubt_of
 
 
@@ -49,14 +49,54 @@ def material():
 @pytest.mark.parametrize("fault", faults.SHARES)
 def test_a_planted_fault_changes_the_glyph_and_is_labelled_where_it_is(fault, material):
     glyph = fault(material)
-    labels = faults.fault_labels(material.glyph, glyph)
+    labels = faults.fault_labels(faults.changes(material.glyph, glyph), inkwork.stroke_width(material.glyph))
     assert not labels[F.max_pool2d((glyph - material.glyph).abs(), 4) == 0].any()
     assert (labels.amax((1, 2, 3)) > 0.5).float().mean() > (0.2 if fault is faults.joined else 0.4)  # it needs a gap
 
 
-def test_only_as_many_glyphs_as_were_asked_for_get_a_fault(material):
-    changed = (faults.with_faults(material, 20) != material.glyph).flatten(1).any(1)
-    assert 17 <= changed.sum() <= 20
+@pytest.mark.parametrize("rate", [0.01, 0.125, 0.3])
+def test_lots_keep_their_shape_and_fall_on_each_row_at_their_rate(rate):
+    torch.manual_seed(0)
+    draws = [faults.lots(8, rate, torch.device("cpu")) for _ in range(3000)]
+    assert len({len(rows) for rows, _ in draws}) == 1
+    wins = torch.cat([rows[won.flatten()] for rows, won in draws]).bincount(minlength=8) / len(draws)
+    assert wins.tolist() == pytest.approx([rate] * 8, abs=0.07 * rate**0.5)
+
+
+def test_only_the_first_glyphs_get_faults(material):
+    for glyph in faults.with_faults(material, 20, 1.0), respacing.respaced(material, 20, {respacing.doubled: 0.7})[0]:
+        changed = (glyph != material.glyph).flatten(1).any(1)
+        assert changed[:20].sum() >= 10 and not changed[20:].any()
+
+
+@pytest.mark.parametrize("upright", [False, True])
+@pytest.mark.parametrize(("fault", "bars"), [(respacing.dropped, 2), (respacing.doubled, 4)])
+def test_a_fold_changes_the_number_of_bars_and_leaves_them_whole(fault, bars, upright):
+    torch.manual_seed(0)
+    picture = np.max([line((50, y), (206, y), 10) for y in (84, 128, 172)], 0)
+    picture = np.ascontiguousarray(picture.T if upright else picture)
+    rows = torch.zeros(12, dtype=torch.long)
+    glyphs, bits = (torch.from_numpy(x)[None, None] for x in (picture, stroke_bits(picture)))
+    for glyph in fault(examples.material_of(glyphs, bits, rows, rows))[0]:
+        _, _, boxes, _ = cv2.connectedComponentsWithStats((glyph[0] > 0.5).byte().numpy())
+        assert len(boxes) - 1 == bars and boxes[1:, 3 if upright else 2].min() > 70
+
+
+def test_a_bar_is_picked_before_a_bent_stroke():
+    bend = cv2.ellipse(np.zeros((256, 256), np.uint8), (128, 128), (90, 90), 0, 0, 180, 255, 10)
+    bits = torch.from_numpy(stroke_bits(np.maximum(bend, line((60, 40), (190, 70), 10)))).expand(20, 1, -1, -1)
+    torch.manual_seed(0)
+    assert (inkwork.straight_stroke(bits) == bits[0, 0, 27, 62]).all()
+
+
+@pytest.mark.parametrize("fault", examples.IN_SOURCES)
+def test_a_fault_in_the_source_is_labelled_on_the_untouched_glyph(fault, material, monkeypatch):
+    monkeypatch.setattr(examples, "IN_GLYPHS", {})
+    monkeypatch.setattr(examples, "IN_SOURCES", {fault: 1.0})
+    views, labels, wrong = examples.examples_of(material, material.glyph, material)
+    assert (labels[~wrong].amax((1, 2, 3)) > 0.5).float().mean() > 0.7 and not labels[wrong].any()
+    difference = F.avg_pool2d(views[:, 3:].abs(), 4)
+    assert difference[labels > 0.5].mean() > 3 * difference[labels == 0].mean()
 
 
 def test_neighbours_close_in_on_a_lost_stroke_and_a_sound_glyph_stays():

@@ -73,7 +73,7 @@ def test_the_last_attempt_follows_the_source_where_taiwan_writes_otherwise(style
     inspector = audit.open_inspector(Settings(device="cpu"), resources.VERIFIER)
     studio, takes = Studio("diffusion", weights_of(style), inspector, seed=0), [(char, 0) for char in "鼬鼯感"]
     before, last = ([drawing.finding.doubt for drawing in studio.draw(takes, attempt)] for attempt in (3, 4))
-    assert max(last) < min(0, *before)
+    assert all(now < min(0, was - 1) for now, was in zip(last, before))
 
 
 def test_a_model_with_one_anchor_and_four_attempts_still_draws_and_retries(style):

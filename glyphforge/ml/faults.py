@@ -1,6 +1,6 @@
 """Planted stroke faults, for training the verifier. Glyphs here are 128 px."""
 
-from itertools import accumulate
+import math
 from typing import NamedTuple
 
 import torch
@@ -10,12 +10,13 @@ from torch import Tensor
 from glyphforge.ml.alignment import blurred, warped
 from glyphforge.ml.inkwork import (
     centre_of,
+    in_a_gap,
     moved,
     random_patch,
-    random_pixel,
     random_stroke,
     reinked,
     rounded,
+    slope_of,
     stroke_width,
     uniform,
     without,
@@ -31,6 +32,9 @@ class Material(NamedTuple):
     donor: Tensor
     donor_bits: Tensor
 
+    def at(self, rows: Tensor) -> "Material":
+        return Material(*(tensor[rows] for tensor in self))
+
 
 def erased(of: Material) -> Tensor:
     return without(of.glyph, (of.bits == random_stroke(of.bits)).float())
@@ -45,8 +49,7 @@ def added(to: Material) -> Tensor:
     """One of the donor's strokes, or a part of it, in a gap of the glyph or beside it."""
     glyph, stroke = to.glyph, to.donor * (to.donor_bits & random_stroke(to.donor_bits) > 0)
     stroke = torch.where(uniform(glyph) < 0.5, stroke * random_patch(stroke, 8, 20), stroke)
-    pixel = random_pixel((blurred(glyph, 12.0) > uniform(glyph, 0.06, 0.2)) * (blurred(glyph, 2.0) < 0.1) * 1.0)
-    stroke = moved(stroke, pixel % SIDE, pixel // SIDE, 0.3)
+    stroke = in_a_gap(glyph, stroke, uniform(glyph, 0.06, 0.2), 0.3)
     return glyph.maximum(torch.where(uniform(glyph) < 0.7, rounded(stroke, stroke_width(to.donor)), stroke))
 
 
@@ -79,21 +82,27 @@ def wavering(of: Material) -> Tensor:
 SHARES = {erased: 0.25, broken: 0.18, added: 0.28, joined: 0.05, crumbled: 0.08, garbled: 0.06, wavering: 0.1}
 
 
-def with_faults(material: Material, count: int) -> Tensor:
-    """So many of the glyphs, chosen at random, get one fault each."""
-    glyph, chosen = material.glyph.clone(), uniform(material.glyph).flatten().argsort()
-    dither = float(torch.rand(()))  # or the rare faults would never reach a small batch
-    bounds = [min(count, int(count * share + dither)) for share in accumulate(SHARES.values())]
-    for fault, rows in zip(SHARES, chosen.tensor_split(bounds)):
-        if len(rows):
-            glyph[rows] = fault(Material(*(tensor[rows] for tensor in material)))
+def lots(count: int, rate: float, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Some of `count` rows, and which of those win, so that each row wins at this rate.
+
+    The number of rows is fixed, since a CUDA graph replays shapes. Winning is not, so rare faults reach small batches.
+    """
+    rows = torch.rand(count, device=device).argsort()[: math.ceil(count * rate)]
+    return rows, uniform(rows, high=len(rows)) < count * rate
+
+
+def with_faults(material: Material, count: int, rate: float) -> Tensor:
+    """The first `count` glyphs get `rate` faults each, on average."""
+    glyph = material.glyph.clone()
+    for fault, share in SHARES.items():
+        rows, won = lots(count, rate * share, glyph.device)
+        glyph[rows] = fault(material._replace(glyph=glyph).at(rows)).where(won, glyph[rows])
     return glyph
 
 
 def closed_up(truth: Tensor, glyph: Tensor) -> Tensor:
     """Half of the glyphs draw their other strokes into the gap of a lost one, as a generator does."""
-    down, across = torch.gradient(blurred((truth - glyph).clamp(min=0), 7.0), dim=(2, 3))
-    pixels = -torch.cat([across, down], 1) * uniform(glyph, -200, 200).clamp(min=0)
+    pixels = -slope_of(blurred((truth - glyph).clamp(min=0), 7.0)) * uniform(glyph, -200, 200).clamp(min=0)
     return warped(glyph, 6 * (pixels / 6).tanh() * 2 / SIDE)
 
 
@@ -111,12 +120,16 @@ def grown(glyph: Tensor, radius: int) -> Tensor:
     return F.max_pool2d(glyph, 2 * radius + 1, 1, radius)
 
 
-def fault_labels(truth: Tensor, glyph: Tensor) -> Tensor:
-    """How wrong each cell of the map is, from 0 to 1. A change of about one dot's area counts in full."""
-    was, now = (truth > 0.5).float(), (glyph > 0.5).float()
+def changes(truth: Tensor, glyph: Tensor) -> Tensor:
+    """The pixels where ink was lost or gained, other than along edges."""
+    was, now = (truth > 0.5).float(), (glyph > 0.4).float()
     lost, gained = was * (1 - grown(now, 1)), now * (1 - grown(was, 1))
     filled = (1 - was) * (1 - grown(1 - now, 2))
-    changed = torch.maximum(lost + gained, filled)
+    return torch.maximum(lost + gained, filled)
+
+
+def fault_labels(changed: Tensor, width: Tensor) -> Tensor:
+    """How wrong each cell of the map is, from 0 to 1. A change of about one dot's area counts in full."""
     nearby = F.avg_pool2d(F.avg_pool2d(changed, SIDE // MAP), 5, 1, 2) * (5 * SIDE // MAP) ** 2
-    dots = nearby / (stroke_width(truth) ** 2).clamp(10, 55)
+    dots = nearby / (width**2).clamp(10, 55)
     return F.max_pool2d(changed, SIDE // MAP) * ((dots - 0.35) / 0.6).clamp(0, 1)

@@ -8,21 +8,26 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from glyphforge.glyph import SIZE
+from glyphforge.ml.alignment import flow_onto, warped
 from glyphforge.ml.augment import augmented
 from glyphforge.ml.corpus import NEIGHBOURS, Corpus
-from glyphforge.ml.denoiser import ConvBlock, Denoiser, read_denoiser
-from glyphforge.ml.devices import autocast, placed
-from glyphforge.ml.inkwork import uniform
+from glyphforge.ml.denoiser import CONTROLS, ConvBlock, Denoiser, read_denoiser, to_state
+from glyphforge.ml.devices import fast_dtype, placed
+from glyphforge.ml.examples import examples_of, material_of, mislabelled, planted
+from glyphforge.ml.inkwork import stroke_width, uniform
 from glyphforge.ml.layers import AttentionBlock
-from glyphforge.ml.liberties import swollen
+from glyphforge.ml.liberties import nudged, swollen
 from glyphforge.ml.losses import Batch, generator_loss, noisy_state
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.trainer import Lesson
 from glyphforge.ml.verifier import Verifier, read_verifier
-from glyphforge.ml.verifier_lessons import mislabelled, planted, verifier_loss
+from glyphforge.ml.verifier_lessons import verifier_loss
 
 ALIGNMENT = 0.95
-SWOLLEN, REPAINTED = slice(1, None, 3), slice(0, None, 3)  # of a batch
+PLANTED = 0.5
+SWOLLEN, REDRAWN = slice(1, None, 4), slice(0, None, 4)  # of a batch
+NUDGED = slice(2, None, 4)  # sources with a harmless scar, or any scar there would mean a fault
 
 
 def scheduled(peak: float, done: Tensor) -> Tensor:
@@ -33,9 +38,9 @@ def compiled(function: Callable[..., Any], device: torch.device) -> Callable[...
     return torch.compile(function, dynamic=False) if device.type == "cuda" else function
 
 
-def on_device(net: nn.Module, device: torch.device) -> None:
+def on_device(net: nn.Module, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
     """Pretraining is long enough to repay compiling. Blocks repeat, so compiling them alone is quick."""
-    placed(net, device)
+    placed(net, device, dtype)
     if device.type == "cuda":
         torch.backends.cudnn.benchmark = True
         for module in net.modules():
@@ -78,42 +83,45 @@ class GeneratorLesson(Lesson):
 class VerifierLesson(Lesson):
     """Corpus glyphs, sound or with a planted fault, beside their own source or a look-alike's.
 
-    The generator repaints a share of them. That turns planted faults into the kind that it really makes, and shows
-    that its texture alone is no fault.
+    The generator redraws a share of them without guidance, and so adds faults of its own.
     """
 
     def __init__(self, corpus: Corpus, batch: int, rate: float, base: Path, start: Path | None) -> None:
         super().__init__()
         self.corpus, self.batch, self.rate = corpus, batch, rate
         self.bits = corpus.stacked("strokes")
-        self.net, painter = (
-            read_verifier(start) if start else Verifier(),
-            continued(base, corpus.styles).requires_grad_(False),
-        )
+        self.net = read_verifier(start) if start else Verifier()
+        painter = continued(base, corpus.styles).requires_grad_(False)
         on_device(self.net, corpus.device)
-        on_device(painter, corpus.device)
+        on_device(painter, corpus.device, fast_dtype(corpus.device))
         self.painter = [painter]  # in a list, so that it stays out of checkpoints
         self.descend = Descent(self.net, decay=0.05)
         self.optimisers = self.descend.optimisers
 
     @torch.no_grad()
-    def repainted(self, glyph: Tensor, source: Tensor, styles: Tensor) -> Tensor:
-        painter, sigma = self.painter[0], uniform(glyph, 0.6, 2.2).flatten()
-        state = noisy_state(F.interpolate(glyph, scale_factor=2), 0.7 * sigma)
-        with autocast(glyph.device):
-            logits = painter(state, sigma, source, painter.styles[styles], glyph.new_zeros(1, 6), deep=False)
+    def redrawn(self, glyph: Tensor, styles: Tensor) -> Tensor:
+        """From deep noise and no source, the layout comes back, but not every dot and bar, as when it really errs."""
+        painter, blank = self.painter[0], glyph.new_zeros(len(glyph), 1, SIZE, SIZE)
+        given = blank, painter.styles[styles], glyph.new_zeros(1, CONTROLS)
+        sigma, lower = stroke_width(glyph).clamp(2.5, 7) * uniform(glyph, 0.5, 1.3), uniform(glyph, 0.18, 0.32)
+        state = noisy_state(F.interpolate(glyph, SIZE), 0.8 * sigma.flatten())
+        state = to_state(painter(state, sigma.flatten(), *given).sigmoid()).lerp(state, lower)
+        logits = painter(state, (sigma * lower).flatten(), *given, deep=False)
         return F.avg_pool2d((2 * logits).sigmoid(), 2)
 
     def step(self, done: Tensor) -> Tensor:
         corpus, device = self.corpus, self.corpus.device
         sources, targets, styles = corpus.pick(self.batch)
-        wrong, stranger = mislabelled(self.batch, device), torch.rand(self.batch, device=device) < 0.25
         look_alike = corpus.neighbours[sources, (torch.rand(self.batch, device=device) ** 2 * NEIGHBOURS).long()]
-        source = corpus.glyphs[torch.where(wrong, torch.where(stranger, sources.roll(1), look_alike), sources)] / 255
+        other = torch.where(torch.rand(self.batch, device=device) < 0.2, sources.roll(1), look_alike)
+        shown = torch.where(mislabelled(self.batch, device), other, sources)
         first = corpus.first_rows[styles]
         donors = first + ((targets - first) * torch.rand(self.batch, device=device)).long()
-        glyphs, bits = (torch.stack([x[targets], x[donors]]) for x in (corpus.glyphs, self.bits))
-        truth, glyph = planted(glyphs, bits)
+        truth, faulty = planted(material_of(corpus.glyphs, self.bits, targets, donors), PLANTED)
+        glyph = faulty.glyph
         truth[SWOLLEN], glyph[SWOLLEN] = swollen(truth[SWOLLEN], glyph[SWOLLEN])
-        glyph[REPAINTED] = self.repainted(glyph[REPAINTED], source[REPAINTED], styles[REPAINTED])
-        return self.descend(verifier_loss(self.net, source, truth, glyph, wrong), scheduled(self.rate, done))
+        redrawn = self.redrawn(glyph[REDRAWN], styles[REDRAWN])
+        truth[REDRAWN], glyph[REDRAWN] = warped(truth[REDRAWN], flow_onto(glyph[REDRAWN], redrawn)), redrawn
+        source = material_of(corpus.glyphs, self.bits, shown, sources.roll(1))
+        source.glyph[NUDGED], source.bits[NUDGED] = nudged(source.glyph[NUDGED], source.bits[NUDGED])
+        return self.descend(verifier_loss(self.net, examples_of(source, truth, faulty)), scheduled(self.rate, done))

@@ -36,9 +36,9 @@ class Verifier(nn.Module):
         return faults - 7, foreign.mean((1, 2, 3)) - 2  # nearly every cell is sound
 
 
-def views_of(source: Tensor, glyph: Tensor) -> Tensor:
+def views_of(source: Tensor, glyph: Tensor, flow: Tensor | None = None) -> Tensor:
     """What the verifier looks at: the glyph, the source, the source registered onto it, and their difference."""
-    registered = warped(source, flow_onto(source, glyph))
+    registered = warped(source, flow_onto(source, glyph) if flow is None else flow)
     return torch.cat([glyph, source, registered, glyph - registered], 1)
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from glyphforge.ml.inspection import Inspector
 
 BLOT_RATIO, BLOT_PIXELS = 1.65, 8
-STRANGER = 4.0  # of `Measure.misfit`
+STRANGER = 2.5  # of `Measure.misfit`
 
 
 @dataclass(frozen=True)

@@ -63,14 +63,13 @@ def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) 
 def doubts_once_accustomed(workspace: Workspace, settings: Settings, samples: list[Sample]) -> list[float]:
     """Teach the verifier most of the samples, and have it judge the rest."""
     from glyphforge.ml.devices import pick_device
-    from glyphforge.ml.inspection import Inspector
     from glyphforge.ml.verifier_lessons import accustom
 
-    source, device = audit.source_rasteriser(settings), pick_device(settings.device)
+    source = audit.source_rasteriser(settings)
     samples = [sample for sample in samples if sample.char in source.face.characters]
     count = min(len(samples) // 3, MOST_SET_ASIDE)
     aside, taught = samples[:count], samples[count : count + MOST_TAUGHT]
     inks, path = [read_png(sample.path) for sample in taught], workspace.checks / WEIGHTS
-    accustom(source.render([sample.char for sample in taught]), inks, path, device)
-    found = Inspector(path, source, device).inspect([s.char for s in aside], lambda index: read_png(aside[index].path))
+    accustom(source.render([sample.char for sample in taught]), inks, path, pick_device(settings.device))
+    found = audit.open_inspector(settings, path).inspect([s.char for s in aside], lambda i: read_png(aside[i].path))
     return [finding.doubt for finding in found]
