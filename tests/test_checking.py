@@ -6,17 +6,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from font_fixtures import saved, small_font
 from fontTools.ttLib import TTFont
 from hand import GENERATED, HANZI, cli, ink, write_samples
 from PIL import Image
 from scipy import ndimage
 
 import glyphforge
-from glyphforge import storage
+from glyphforge import resources, storage
+from glyphforge.config import Settings
+from glyphforge.imaging.raster import Rasteriser, reference
 from glyphforge.lineup import read_lineup
 from glyphforge.ml.devices import to_tensor
 from glyphforge.ml.sampling import own_doubt_of
-from glyphforge.stages import calibration
+from glyphforge.stages import audit, calibration
 from glyphforge.workspace import Workspace
 
 
@@ -108,6 +111,22 @@ def test_the_check_grows_accustomed_to_a_habit(tmp_path, monkeypatch):
     before = storage.read_json(workspace.checks / "samples.json")["verdicts"].values()
     after = calibration.read_calibration(workspace)
     assert after.accustomed and after.redraw_above < np.median([doubt for doubt, _ in before]) - 1
+
+
+def test_a_radical_is_not_doubted_for_standing_elsewhere_than_in_the_source(prepared, tmp_path):
+    radicals = "冫忄扌阝氵刂"
+    pictures = Rasteriser(reference()).render(radicals)
+    centred = [ndimage.shift(picture, 128 - np.array(ndimage.center_of_mass(picture)), order=0) for picture in pictures]
+    inspector = audit.open_inspector(Settings(), resources.VERIFIER)
+    assert max(finding.doubt for finding in inspector.inspect(radicals, centred.__getitem__)) < calibration.FLAG_FLOOR
+
+
+def test_samples_that_the_source_font_lacks_do_not_count_toward_calibrating(tmp_path):
+    source = saved(small_font(HANZI[:20]), tmp_path / "few.ttf")
+    options = {"output_dir": tmp_path / "out"}
+    glyphforge.prepare(write_samples(tmp_path / "hand", HANZI[: calibration.ENOUGH + 10]), **options)
+    glyphforge.check(source=source, **options)
+    assert not calibration.read_calibration(Workspace.named(tmp_path / "out", "hand")).accustomed
 
 
 def test_strict_counts_flagged_glyphs_but_not_accepted_ones(style):

@@ -11,9 +11,13 @@ from torch import Tensor
 
 from glyphforge.glyph import SIZE, Ink
 from glyphforge.imaging.raster import Rasteriser
+from glyphforge.ml.alignment import warped
 from glyphforge.ml.batches import in_batches, launching
 from glyphforge.ml.devices import for_inference, to_tensor
-from glyphforge.ml.verifier import MAP, doubt_of, read_verifier, views_of
+from glyphforge.ml.inkwork import centre_of
+from glyphforge.ml.verifier import MAP, SIDE, doubt_of, read_verifier, views_of
+
+FAR = 15  # pixels at 128 px between the centres of their ink. Whole characters lie within 12
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,12 @@ def findings_of(scores: Tensor) -> list[Finding]:
     ]
 
 
+def brought_near(source: Tensor, glyph: Tensor) -> Tensor:
+    """A source font sets a radical such as 氵 aside, where a hand centres it. Registration does not reach that far."""
+    apart = torch.cat(centre_of(source), 1) - torch.cat(centre_of(glyph), 1)
+    return warped(source, apart * (apart.norm(dim=1, keepdim=True) > FAR) * 2 / SIDE)
+
+
 class Inspector:
     def __init__(self, verifier: Path, source: Rasteriser, device: torch.device) -> None:
         self.net, self.source, self.device = for_inference(read_verifier(verifier), device), source, device
@@ -40,7 +50,7 @@ class Inspector:
     def scores(self, source: Tensor, glyphs: Tensor) -> Tensor:
         """The font shows what is above half ink and nothing fainter, so that is what is judged."""
         shown = F.avg_pool2d((4 * glyphs - 1.5).clamp(0, 1), 2)
-        fault_map, wrongness = self.net(views_of(F.avg_pool2d(source, 2), shown))
+        fault_map, wrongness = self.net(views_of(brought_near(F.avg_pool2d(source, 2), shown), shown))
         return torch.stack([doubt_of(fault_map, wrongness), wrongness, fault_map.flatten(1).argmax(1).float()], 1)
 
     def inspect(self, chars: Sequence[str], ink_at: Callable[[int], Ink]) -> Iterator[Finding]:

@@ -49,9 +49,11 @@ def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) 
     as_many = stored.samples / GROWTH <= len(sound) <= stored.samples * GROWTH
     if stored.fingerprint == fingerprint and as_many and verifier_of(workspace).exists():
         return stored
-    doubts = [sample.doubt for sample in sound] or [REDRAW_FLOOR - 1]
-    if accustom := len(sound) >= ENOUGH:
-        doubts = doubts_once_accustomed(workspace, settings, sound)
+    known = audit.source_rasteriser(settings).face.characters
+    comparable = [sample for sample in sound if sample.char in known]
+    doubts = [sample.doubt for sample in comparable] or [REDRAW_FLOOR - 1]
+    if accustom := len(comparable) >= ENOUGH:
+        doubts = doubts_once_accustomed(workspace, settings, comparable)
     usual, high, rare = np.quantile(doubts, [0.5, 0.75, 0.95]).round(2).tolist()
     expected = round(usual + 2.5 * (high - usual), 2)  # where `rare` would lie if no sample had a fault of its own
     limit = max(FLAG_FLOOR, min(rare, expected))
@@ -66,7 +68,6 @@ def doubts_once_accustomed(workspace: Workspace, settings: Settings, samples: li
     from glyphforge.ml.verifier_lessons import accustom
 
     source = audit.source_rasteriser(settings)
-    samples = [sample for sample in samples if sample.char in source.face.characters]
     count = min(len(samples) // 3, MOST_SET_ASIDE)
     aside, taught = samples[:count], samples[count : count + MOST_TAUGHT]
     inks, path = [read_png(sample.path) for sample in taught], workspace.checks / WEIGHTS
