@@ -7,12 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from glyphforge.config import option
-from glyphforge.imaging.strokes import grain
 from glyphforge.ml.augment import augmented
 from glyphforge.ml.denoiser import Denoiser, read_denoiser
 from glyphforge.ml.devices import for_inference, placed
@@ -20,15 +18,14 @@ from glyphforge.ml.losses import Batch, generator_loss
 from glyphforge.ml.methods import Painter, Painting
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.pairs import Pairs
-from glyphforge.ml.sampling import drafted, finished, haze_of, noise_for, own_doubt_of
+from glyphforge.ml.sampling import drafted, finished, noise_for, own_doubt_of
 from glyphforge.ml.trainer import Lesson
+from glyphforge.ml.trial import Trial
 from glyphforge.ml.weights import load_into, packed, read_weights, write_weights
 
 UNWRITTEN = 0
 PROBES = 32
-BOLDNESSES = -2.0, -0.5, 1.0
 ANCHORS = "tw-kai", "wenkai"  # the base styles that retries fall back on; a base without them lends its first
-PRINTED, SCANNED = 2.3, 3.7  # of `grain`
 BASE = "base."  # a style's file also holds the network that it started from, under this prefix
 
 
@@ -47,8 +44,8 @@ ATTEMPTS = Attempt(0, 0), Attempt(0.25, 0.4), Attempt(0.45, 0.4), Attempt(0.65, 
 class Options:
     rate: float = option(6e-4, "The peak learning rate.", least=0)
     batch: int = option(6, "Drafts in a step.", least=1)
-    deep: int = option(1, "Further glyphs in a step for deep denoising.", least=0)
-    shallow: int = option(5, "Further glyphs in a step for shallow denoising.", least=0)
+    deep: int = option(0, "Further glyphs in a step for deep denoising.", least=0)
+    shallow: int = option(3, "Further glyphs in a step for shallow denoising.", least=0)
     warp: float = option(1.0, "The strength of random warps.", least=0)
     alignment: float = option(0.95, "How far a sample is warped onto the draft before they are compared.", least=0)
     roughness: float | None = option(None, "Of the edges, from 0 to 1. Default: as in the samples.", least=0)
@@ -56,7 +53,7 @@ class Options:
 
 def plan(samples: int, device: torch.device) -> tuple[int, dict[str, Any]]:
     if device.type == "cuda":
-        return min(max(samples, 100), 3000), {"batch": 16, "deep": 3, "shallow": 9}
+        return min(max(samples, 100), 3000), {"batch": 16, "shallow": 8}
     return min(80 + samples, 330), {}
 
 
@@ -97,32 +94,15 @@ def pulled(net: Denoiser, before: Denoiser, attempt: Attempt) -> Denoiser:
 
 
 @torch.no_grad()
-def probed(net: Denoiser, drafter: Denoiser, pairs: Pairs, roughness: float, probes: int) -> tuple[float, float]:
-    """The boldness at which glyphs hold as much ink as the samples of the same characters, and their usual haze."""
-    stride = -(-len(pairs) // probes)
-    source = pairs.sources[::stride] / 255
-    noise = noise_for([(index,) for index in range(len(source))], source.device)
-    draft = drafted(drafter, source, noise, variation=0)
-    inks = [float((finished(net, source, draft, noise, bold, roughness) > 0.5).sum()) for bold in BOLDNESSES]
-    boldness = float(np.interp(float((pairs.targets[::stride] > 127).sum()), inks, BOLDNESSES))
-    return boldness, float(haze_of(draft).median())
-
-
-def roughness_of(pairs: Pairs) -> float:
-    """From 0 for edges as smooth as print to 1 for those of scans."""
-    glyphs = pairs.targets[:: -(-len(pairs) // PROBES), 0].cpu().numpy()
-    return round(float(np.interp(np.median([grain(glyph) for glyph in glyphs]), (PRINTED, SCANNED), (0, 1))), 2)
-
-
 def finish(lesson: FineTuning, path: Path) -> None:
     pairs, before = lesson.pairs, lesson.before[0]
-    roughness = roughness_of(pairs) if lesson.options.roughness is None else min(lesson.options.roughness, 1)
     weights = {name: tensor.half() for name, tensor in lesson.net.state_dict().items()}
     weights |= {BASE + name: tensor for name, tensor in packed(before.state_dict()).items()}
     net, *others = (for_inference(pulled(lesson.net, before, each), pairs.sources.device) for each in ATTEMPTS)
-    boldness, haze = probed(net, net, pairs, roughness, PROBES)
-    later = [probed(net, other, pairs, roughness, PROBES // 3)[0] for other in others]
-    write_weights(path, weights, boldness=[boldness, *later], roughness=roughness, haze=haze)
+    first, *later = Trial(net, net, pairs, PROBES), *(Trial(net, other, pairs, PROBES // 3) for other in others)
+    roughness = first.roughness() if lesson.options.roughness is None else min(lesson.options.roughness, 1)
+    boldness = [trial.boldness(roughness) for trial in (first, *later)]
+    write_weights(path, weights, boldness=boldness, roughness=roughness, haze=first.haze())
 
 
 def painter(path: Path, device: torch.device) -> Painter:
