@@ -7,15 +7,24 @@ import numpy as np
 import pytest
 import torch
 from hand import GENERATED, HANZI, QUICKLY, WRITTEN, cli, contents, ink, python, write_samples
+from PIL import Image
+from scipy import ndimage
 
 import glyphforge
 from glyphforge import resources
+from glyphforge.config import Settings
 from glyphforge.glyph import file_name, read_png
+from glyphforge.imaging.likeness import looks_of
+from glyphforge.imaging.raster import Rasteriser, reference
+from glyphforge.imaging.slips import read_slips
 from glyphforge.ml.alignment import flow_onto, warped
 from glyphforge.ml.denoiser import read_denoiser
 from glyphforge.ml.devices import to_tensor
 from glyphforge.ml.optimiser import orthogonalised
+from glyphforge.ml.pairs import Pairs
+from glyphforge.ml.trial import ROUGHEST, Trial, usual_grain
 from glyphforge.ml.weights import packed, read_weights, write_weights
+from glyphforge.stages.audit import open_inspector
 from glyphforge.stages.calibration import read_calibration
 from glyphforge.stages.train import weights_of
 from glyphforge.workspace import Workspace, read_manifest
@@ -120,6 +129,40 @@ def test_the_verifier_trains_on_a_cpu(corpus):
     )
     assert before.keys() == after.keys()
     assert 0 < (before["head.weight"] - after["head.weight"]).abs().max() < 0.1
+
+
+def test_the_verifier_learns_the_labels_of_slips(corpus):
+    sheet = np.block([[ink(char) for char in row] for row in (WRITTEN[:3], WRITTEN[3:])])
+    Image.fromarray(sheet < 128).save("sheet.webp", lossless=True)
+    Path("verifier.toml").write_text(Path("verifier.toml").read_text() + '\nslips = "labels.toml"')
+
+    def doubts(faulty):
+        table = f'[[sheet]]\npicture = "sheet.webp"\ncharacters = "{WRITTEN}"\nfaulty = "{faulty}"'
+        Path("labels.toml").write_text(table, "utf-8")
+        inspector = open_inspector(Settings(), glyphforge.pretrain("verifier.toml").files[0])
+        return np.array([finding.doubt for finding in inspector.inspect(WRITTEN, lambda index: ink(WRITTEN[index]))])
+
+    assert (doubts(WRITTEN) - doubts("")).mean() > 0.5
+    with pytest.raises(glyphforge.GlyphforgeError, match=f"{GENERATED[0]}, which sheet.webp does not show"):
+        doubts(GENERATED[0])
+
+
+def test_each_shipped_slip_shows_its_own_character():
+    slips = read_slips(resources.PIPELINES / "corpus/slips/labels.toml")
+    glyphs, sources = (looks_of(inks[::40]) for inks in (slips.glyphs, slips.sources))
+    assert ((glyphs @ sources.T).argmax(1) == np.arange(len(glyphs))).mean() > 0.95
+    assert 0.3 < np.mean(slips.faulty) < 0.5
+
+
+def test_heavy_grain_in_the_samples_roughens_the_glyphs_only_so_far():
+    net, cpu = read_denoiser(resources.BASE_MODEL)[0].requires_grad_(False), torch.device("cpu")
+    net.styles = torch.nn.Parameter(net.styles.mean(0, keepdim=True), requires_grad=False)
+    sources, smooth = Rasteriser(reference()).render(WRITTEN), [ink(char) for char in WRITTEN]
+    jitter = np.random.default_rng(0).normal(0, 1.5, (2, 256, 256))
+    grainy = [ndimage.map_coordinates(picture, np.indices((256, 256)) + jitter, order=1) for picture in smooth]
+    printed, scanned = (Trial(net, net, Pairs.on(cpu, sources, x, [1] * len(x), sources), 6) for x in (smooth, grainy))
+    assert printed.roughness() < 0.2 < 0.5 <= scanned.roughness() <= 1
+    assert usual_grain(scanned.drawn(0, scanned.roughness())) < ROUGHEST + 0.05
 
 
 def test_a_recipe_reweighs_the_fonts_and_needs_none_that_it_drops(corpus):

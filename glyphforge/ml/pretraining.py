@@ -9,23 +9,24 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from glyphforge.glyph import SIZE
+from glyphforge.imaging.slips import Slips
 from glyphforge.ml.alignment import flow_onto, warped
 from glyphforge.ml.augment import augmented
 from glyphforge.ml.corpus import NEIGHBOURS, Corpus
 from glyphforge.ml.denoiser import CONTROLS, ConvBlock, Denoiser, read_denoiser, to_state
-from glyphforge.ml.devices import fast_dtype, placed
+from glyphforge.ml.devices import fast_dtype, placed, to_tensor
 from glyphforge.ml.examples import examples_of, material_of, mislabelled, planted
 from glyphforge.ml.inkwork import stroke_width, uniform
 from glyphforge.ml.layers import AttentionBlock
-from glyphforge.ml.liberties import nudged, swollen
+from glyphforge.ml.liberties import nudged, posed, swollen
 from glyphforge.ml.losses import Batch, generator_loss, noisy_state
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.trainer import Lesson
 from glyphforge.ml.verifier import Verifier, read_verifier
-from glyphforge.ml.verifier_lessons import verifier_loss
+from glyphforge.ml.verifier_lessons import verdict_loss, verifier_loss
 
 ALIGNMENT = 0.95
-PLANTED = 0.5
+PLANTED, SLIPS_WEIGHT = 0.5, 1.5
 SWOLLEN, REDRAWN = slice(1, None, 4), slice(0, None, 4)  # of a batch
 NUDGED = slice(2, None, 4)  # sources with a harmless scar, or any scar there would mean a fault
 
@@ -83,11 +84,18 @@ class GeneratorLesson(Lesson):
 class VerifierLesson(Lesson):
     """Corpus glyphs, sound or with a planted fault, beside their own source or a look-alike's.
 
-    The generator redraws a share of them without guidance, and so adds faults of its own.
+    The generator redraws a share of them without guidance, and so adds faults of its own. As many labelled slips teach
+    what no rule for planting says: which changes a reader takes for a fault.
     """
 
-    def __init__(self, corpus: Corpus, batch: int, rate: float, base: Path, start: Path | None) -> None:
+    def __init__(
+        self, corpus: Corpus, slips: Slips | None, batch: int, rate: float, base: Path, start: Path | None
+    ) -> None:
         super().__init__()
+        self.slips = slips and [
+            *(F.avg_pool2d(to_tensor(inks, corpus.device), 2) for inks in (slips.sources, slips.glyphs)),
+            torch.tensor(slips.faulty, device=corpus.device).float(),
+        ]
         self.corpus, self.batch, self.rate = corpus, batch, rate
         self.bits = corpus.stacked("strokes")
         self.net = read_verifier(start) if start else Verifier()
@@ -124,4 +132,11 @@ class VerifierLesson(Lesson):
         truth[REDRAWN], glyph[REDRAWN] = warped(truth[REDRAWN], flow_onto(glyph[REDRAWN], redrawn)), redrawn
         source = material_of(corpus.glyphs, self.bits, shown, sources.roll(1))
         source.glyph[NUDGED], source.bits[NUDGED] = nudged(source.glyph[NUDGED], source.bits[NUDGED])
-        return self.descend(verifier_loss(self.net, examples_of(source, truth, faulty)), scheduled(self.rate, done))
+        loss = verifier_loss(self.net, examples_of(source, truth, faulty))
+        if self.slips:
+            loss = loss + SLIPS_WEIGHT * self.slips_loss(*self.slips)
+        return self.descend(loss, scheduled(self.rate, done))
+
+    def slips_loss(self, sources: Tensor, glyphs: Tensor, faulty: Tensor) -> Tensor:
+        picks = torch.randint(len(glyphs), (self.batch,), device=glyphs.device)
+        return verdict_loss(self.net, sources[picks], posed(glyphs[picks], glyphs[picks])[0], faulty[picks])

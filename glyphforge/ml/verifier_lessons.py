@@ -1,4 +1,4 @@
-"""The verifier's loss, and the short lesson that accustoms it to one hand."""
+"""The verifier's losses, and the short lesson that accustoms it to one hand."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from glyphforge.ml.devices import autocast, placed
 from glyphforge.ml.examples import Examples, examples_of, material_of, mislabelled, planted
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.trainer import Course, Lesson, train
-from glyphforge.ml.verifier import Verifier, read_verifier, spread_of
+from glyphforge.ml.verifier import Verifier, doubt_of, read_verifier, spread_of, views_of
 from glyphforge.ml.weights import packed, write_weights
 
 STEPS, BATCH, RATE, PLANTED = 200, 16, 4.5e-4, 0.7
@@ -29,6 +29,14 @@ def verifier_loss(net: Verifier, examples: Examples) -> Tensor:
     faulty = torch.maximum(labels.amax((1, 2, 3)), wrong.float())
     anywhere = F.binary_cross_entropy_with_logits(spread_of(fault_map), faulty)
     return 0.05 * cells.mean() + anywhere + 0.5 * F.binary_cross_entropy_with_logits(wrongness, wrong.float())
+
+
+def verdict_loss(net: Verifier, source: Tensor, glyph: Tensor, faulty: Tensor) -> Tensor:
+    """For glyphs that are known to be faulty or sound, but not where."""
+    views = views_of(source, glyph)
+    with autocast(views.device):
+        fault_map, wrongness = net(views)
+    return F.binary_cross_entropy_with_logits(doubt_of(fault_map, wrongness.detach()), faulty)
 
 
 def with_strokes(inks: list[Ink], device: torch.device) -> tuple[Tensor, Tensor]:

@@ -7,6 +7,7 @@ from typing import Literal
 from glyphforge import recipes, resources, storage
 from glyphforge.config import Settings, option
 from glyphforge.imaging.corpus import read_fonts, rendered
+from glyphforge.imaging.slips import read_slips
 from glyphforge.report import Report
 from glyphforge.workspace import Workspace, is_current, write_manifest
 
@@ -18,6 +19,7 @@ CACHE = ".corpus"
 class CorpusRecipe:
     network: Literal["generator", "verifier"]
     fonts: str  # a table beside the recipe
+    slips: str = ""  # labelled glyphs for the verifier, also beside the recipe
     steps: int = option(1000, "", least=1)
     batch: int = option(16, "For each process.", least=3)
     rate: float = option(1e-3, "", least=0)
@@ -46,9 +48,10 @@ def run(workspace: Workspace, settings: Settings, path: Path) -> Report:
         rendered(fonts, recipe.within, settings.corpus, settings.output_dir / CACHE, kinds) if first else []
     )[0]
 
+    labels = path.parent / recipe.slips if recipe.slips else None
     glyphs = [chunk.stem.name for chunk in chunks]
     fingerprint = storage.fingerprint(
-        asdict(recipe), list(map(asdict, fonts)), glyphs, base, settings.seed, settings.seconds
+        asdict(recipe), list(map(asdict, fonts)), glyphs, labels, base, settings.seed, settings.seconds
     )
     weights = workspace.model / f"{recipe.network}.safetensors"
     report = Report({"weights": weights}, [f"The {recipe.network} is trained."], [weights]) if first else Report()
@@ -58,10 +61,11 @@ def run(workspace: Workspace, settings: Settings, path: Path) -> Report:
         return report
 
     start = resources.VERIFIER if recipe.start == "shipped" else None
+    slips = read_slips(labels) if labels else None
     corpus = Corpus(chunks, device, recipe.density)
     seed_step(settings.seed, -1, device, alike=True)
     lesson = (
-        pretraining.VerifierLesson(corpus, recipe.batch, recipe.rate, base or resources.BASE_MODEL, start)
+        pretraining.VerifierLesson(corpus, slips, recipe.batch, recipe.rate, base or resources.BASE_MODEL, start)
         if verifying
         else pretraining.GeneratorLesson(corpus, recipe.batch, recipe.rate, base)
     )
