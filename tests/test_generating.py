@@ -76,6 +76,15 @@ def test_the_last_attempt_follows_the_source_where_taiwan_writes_otherwise(style
     assert all(now < min(0, was - 1) for now, was in zip(last, before))
 
 
+@pytest.mark.parametrize(("below", "attempts"), [(0.5, 2), (1.5, 1)])
+def test_a_first_attempt_just_below_the_limit_gets_one_more_and_is_not_flagged(style, below, attempts):
+    glyphforge.generate(text="鹤", retries=0, until="generate")
+    path, first = style.checks / "calibration.json", read_manifest(style.glyphs)["glyphs"]["鹤"]
+    storage.write_json(path, storage.read_json(path) | {"redraw_above": first["doubt"] + below})
+    assert "鹤" not in glyphforge.generate(text="鹤", retries=4, until="check")["flagged"]
+    assert read_manifest(style.glyphs)["glyphs"]["鹤"]["attempts"] == attempts
+
+
 def test_a_model_with_one_anchor_and_four_attempts_still_draws_and_retries(style):
     tensors, description = read_weights(weights_of(style))
     tensors["base.styles"], description["boldness"] = tensors["base.styles"][:1], description["boldness"][:4]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from glyphforge.ml.studio import Studio
 
 CAREFUL_ATTEMPT = 2  # where characters with a near twin start: later attempts hold closer to the source
+SECOND_TRY = 0.9  # a first attempt this little below the limit hides most of the faults that pass, and gets one more
 
 
 def run(workspace: Workspace, settings: Settings) -> Report:
@@ -41,7 +42,8 @@ def run(workspace: Workspace, settings: Settings) -> Report:
 
     def is_settled(char: str) -> bool:
         drawn = portfolio.glyphs[char]
-        return drawn.attempts > settings.retries or drawn.doubt <= check.redraw_above
+        margin = SECOND_TRY if drawn.attempts == 1 else 0
+        return drawn.attempts > settings.retries or drawn.doubt <= check.redraw_above - margin
 
     def due(attempt: int) -> list[tuple[str, int]]:
         takes = []
