@@ -24,6 +24,7 @@ from glyphforge.stages import audit, calibration, check
 from glyphforge.workspace import Workspace
 
 CPU, COUNT = torch.device("cpu"), 240
+LABELS, LABEL_FILES = Path(__file__).parent / "labels", ("real-faults.toml", "real-faults-again.toml")
 
 
 def draw(workspace, chars, prototype, folder):
@@ -45,8 +46,18 @@ def draw(workspace, chars, prototype, folder):
     save_sheets(chars, to_ink(glyphs), folder / "sheet", across=3)
 
 
-def row(workspace, folder, labels):
-    doubts, _ = check.doubts_in(folder, workspace, Settings(device="cpu"))
+def labellings(style):
+    """The first one; and if the pictures were labelled again, that one and what the two agree on."""
+    first, second = (tomllib.loads((LABELS / name).read_text("utf-8")).get(style) for name in LABEL_FILES)
+    if not second:
+        return {style: first} if first else {}
+    faulty = set(first["faulty"]) & set(second["faulty"])
+    unclear = set("".join([*first.values(), *second.values()])) - faulty
+    agreed = {"faulty": "".join(faulty), "unclear": "".join(unclear)}
+    return {style: first, "Labelled again": second, "Where both agree": agreed}
+
+
+def row(name, workspace, doubts, labels):
     faulty = np.array([doubts[char] for char in labels["faulty"]])
     others = np.array([doubt for char, doubt in doubts.items() if char not in labels["faulty"]])
     sound = np.array([doubt for char, doubt in doubts.items() if char not in labels["faulty"] + labels["unclear"]])
@@ -54,7 +65,7 @@ def row(workspace, folder, labels):
     caught = [f"{np.mean(faulty > np.quantile(rest, 0.95)):.0%}" for rest in (sound, others)]
     as_set = [f"{np.mean(faulty > at):.0%}, {np.mean(sound > at):.0%}" for at in (own.limit, own.redraw_above)]
     counts = f"{len(faulty)}, {len(sound)}, {len(others) - len(sound)}"
-    return f"| {' | '.join([workspace.name, counts, *caught, *as_set])} |"
+    return f"| {' | '.join([name, counts, *caught, *as_set])} |"
 
 
 if __name__ == "__main__":
@@ -66,9 +77,9 @@ if __name__ == "__main__":
     chars = random.Random(7).sample([c for c in charset.named("gb2312").characters if is_ideograph(c)], COUNT)
     if not arguments.folder.exists():
         draw(workspace, chars, arguments.prototype, arguments.folder)
-    labels = tomllib.loads((Path(__file__).parent / "labels/real-faults.toml").read_text("utf-8"))
-    if workspace.name not in labels:
+    if not (labelled := labellings(workspace.name)):
         sys.exit(f"Label the sheets in {arguments.folder}. They show: {''.join(chars)}")
     columns = "Style|Faulty, sound, unclear|Caught at 5% of sound|At 5% of sound and unclear|Flagged|Redrawn"
     print(f"| {columns.replace('|', ' | ')} |\n" + "|---" * 6 + "|")
-    print(row(workspace, arguments.folder, labels[workspace.name]))
+    doubts, _ = check.doubts_in(arguments.folder, workspace, Settings(device="cpu"))
+    print(*(row(name, workspace, doubts, labels) for name, labels in labelled.items()), sep="\n")

@@ -3,7 +3,7 @@
 Glyphs are float tensors of shape (n, 1, 256, 256), ink 1 on paper 0. The noisy state lives at 128 px.
 
 - A *draft* has no state: it is the whole glyph in one pass, from the source alone.
-- A *deep* pass denoises a state with the whole network. Pretraining learns shapes from it; drawing does without.
+- A *deep* pass denoises a state with the whole network. Pretraining learns shapes from it; a style does without.
 - A *shallow* pass denoises with the convolutions only, for a third of the work. That is enough to finish edges.
 """
 
