@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from glyphforge.ml.studio import Studio
 
 CAREFUL_ATTEMPT = 2  # where characters with a near twin start: later attempts hold closer to the source
-SECOND_TRY = 0.9  # a first attempt this little below the limit hides most of the faults that pass, and gets one more
+SECOND_TRY = 0.9  # a first attempt this close below the limit is faulty far more often than the rest, and gets one more
 
 
 def run(workspace: Workspace, settings: Settings) -> Report:
