@@ -42,7 +42,7 @@ def row(style, arguments, judge):
     report = glyphforge.generate(charset=str(folder / "generate.txt"), text=counted + arguments.text, **options)
     scores = judge.judge(report.files[-1], folder, workspace.root / "judged.png")
     glyphs = read_lineup(workspace).glyphs
-    save_sheets(counted, [read_png(glyphs[char].image) for char in counted], workspace.root / "count", across=4)
+    save_sheets(counted, [read_png(glyphs[char].image) for char in counted], workspace.root / "count")
     flagged = f"{len(report['flagged'])} of {report['checked']}"
     return f"| {' | '.join(map(str, [name, round(seconds), *scores.values(), flagged]))} |"
 

@@ -43,7 +43,7 @@ def draw(workspace, chars, prototype, folder):
         glyphs = torch.cat([network.sample(net, part, style, 4, 0.7, 1.0) for part in parts])
     for char, ink in zip(chars, to_ink(glyphs)):
         storage.write_bytes(folder / file_name(char), encode_png(ink))
-    save_sheets(chars, to_ink(glyphs), folder / "sheet", across=3)
+    save_sheets(chars, to_ink(glyphs), folder / "sheet")
 
 
 def labellings(style):
