@@ -17,7 +17,7 @@ from glyphforge.ml.devices import for_inference, to_tensor
 from glyphforge.ml.inkwork import centre_of
 from glyphforge.ml.verifier import MAP, SIDE, doubt_of, read_verifier, views_of
 
-FAR = 15  # pixels at 128 px between the centres of their ink. Whole characters lie within 12
+FAR = 15  # pixels at 128 px between the centres of their ink. Nearly all whole characters lie within 12
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from glyphforge.glyph import is_ideograph, read_png
 from glyphforge.samples import Sample
 from glyphforge.stages import audit, freshness
 from glyphforge.workspace import FORMAT, Workspace, read_manifest
+
+if TYPE_CHECKING:
+    from glyphforge.imaging.raster import Rasteriser
 
 FILE, WEIGHTS = "calibration.json", "verifier.safetensors"
 FLAG_FLOOR, REDRAW_FLOOR = 0.0, -2.0  # log-odds; however neat the hand, less doubt than this is let be
@@ -49,11 +53,11 @@ def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) 
     as_many = stored.samples / GROWTH <= len(sound) <= stored.samples * GROWTH
     if stored.fingerprint == fingerprint and as_many and verifier_of(workspace).exists():
         return stored
-    known = audit.source_rasteriser(settings).face.characters
-    comparable = [sample for sample in sound if sample.char in known]
+    source = audit.source_rasteriser(settings)
+    comparable = [sample for sample in sound if sample.char in source.face.characters]
     doubts = [sample.doubt for sample in comparable] or [REDRAW_FLOOR - 1]
     if accustom := len(comparable) >= ENOUGH:
-        doubts = doubts_once_accustomed(workspace, settings, comparable)
+        doubts = doubts_once_accustomed(workspace, settings, comparable, source)
     usual, high, rare = np.quantile(doubts, [0.5, 0.75, 0.95]).round(2).tolist()
     expected = round(usual + 2.5 * (high - usual), 2)  # where `rare` would lie if no sample had a fault of its own
     limit = max(FLAG_FLOOR, min(rare, expected))
@@ -62,12 +66,13 @@ def calibrated(workspace: Workspace, settings: Settings, samples: list[Sample]) 
     return result
 
 
-def doubts_once_accustomed(workspace: Workspace, settings: Settings, samples: list[Sample]) -> list[float]:
+def doubts_once_accustomed(
+    workspace: Workspace, settings: Settings, samples: list[Sample], source: "Rasteriser"
+) -> list[float]:
     """Teach the verifier most of the samples, and have it judge the rest."""
     from glyphforge.ml.devices import pick_device
     from glyphforge.ml.verifier_lessons import accustom
 
-    source = audit.source_rasteriser(settings)
     count = min(len(samples) // 3, MOST_SET_ASIDE)
     aside, taught = samples[:count], samples[count : count + MOST_TAUGHT]
     inks, path = [read_png(sample.path) for sample in taught], workspace.checks / WEIGHTS
