@@ -23,6 +23,7 @@ from glyphforge.ml.batches import in_batches
 from glyphforge.ml.studio import Studio
 from glyphforge.ml.weights import read_weights, write_weights
 from glyphforge.stages import audit, tracing, vectorize
+from glyphforge.stages.generate import CAREFUL_ATTEMPT
 from glyphforge.stages.train import weights_of
 from glyphforge.workspace import read_manifest
 
@@ -65,19 +66,19 @@ def test_doubtful_glyphs_are_redrawn_and_the_best_is_kept(style):
     storage.write_json(calibration, storage.read_json(calibration) | {"redraw_above": -99})
     assert glyphforge.generate(text="爨", retries=3, until="generate")["redrawn"] >= 3
     best = read_manifest(style.glyphs)["glyphs"]["爨"]
-    assert best["attempts"] == 4 and best["doubt"] <= first["doubt"]
+    assert best["attempts"] == CAREFUL_ATTEMPT + 3 and best["doubt"] <= first["doubt"]
     assert best["digest"] == storage.digest((style.glyphs / file_name("爨")).read_bytes())
 
 
-def test_the_last_attempt_follows_the_source_where_taiwan_writes_otherwise(style):
+def test_a_late_attempt_follows_the_source_where_taiwan_writes_otherwise(style):
     inspector = audit.open_inspector(Settings(device="cpu"), resources.VERIFIER)
     studio, takes = Studio("diffusion", weights_of(style), inspector, seed=0), [(char, 0) for char in "鼬鼯感"]
     before, last = ([drawing.finding.doubt for drawing in studio.draw(takes, attempt)] for attempt in (3, 4))
     assert all(now < min(0, was - 1) for now, was in zip(last, before))
 
 
-@pytest.mark.parametrize(("below", "attempts"), [(0.5, 2), (1.5, 1)])
-def test_a_first_attempt_just_below_the_limit_gets_one_more_and_is_not_flagged(style, below, attempts):
+@pytest.mark.parametrize(("below", "attempts"), [(0.5, CAREFUL_ATTEMPT + 1), (1.5, 1)])
+def test_a_first_attempt_just_below_the_limit_gets_a_careful_one_and_is_not_flagged(style, below, attempts):
     glyphforge.generate(text="鹤", retries=0, until="generate")
     path, first = style.checks / "calibration.json", read_manifest(style.glyphs)["glyphs"]["鹤"]
     storage.write_json(path, storage.read_json(path) | {"redraw_above": first["doubt"] + below})
@@ -92,7 +93,7 @@ def test_a_model_with_one_anchor_and_four_attempts_still_draws_and_retries(style
     path = style.checks / "calibration.json"
     storage.write_json(path, storage.read_json(path) | {"redraw_above": -99})
     glyphforge.generate(text="爨", until="generate")
-    assert read_manifest(style.glyphs)["glyphs"]["爨"]["attempts"] == 5
+    assert read_manifest(style.glyphs)["glyphs"]["爨"]["attempts"] == CAREFUL_ATTEMPT + 4
 
 
 def test_glyphs_of_an_earlier_model_never_reach_a_font(style):

@@ -9,7 +9,7 @@ from glyphforge.ml.devices import to_ink
 from glyphforge.ml.pairs import Pairs
 from glyphforge.ml.sampling import drafted, finished, haze_of, noise_for
 
-BOLDNESSES, ROUGHNESSES = (-2.0, -0.5, 1.0), (0.5, 1.0)
+BOLDNESSES, ROUGHNESSES = (-2.5, -0.3, 2.5), (0.5, 1.0)
 PRINTED, SCANNED = 2.3, 3.7  # the `grain` of samples
 ROUGHEST = 2.3  # the `grain` of drawn glyphs. With more noise than that, they look less like scans again
 
@@ -36,6 +36,8 @@ class Trial:
     def roughness(self) -> float:
         """From 0 for edges as smooth as print to 1 for those of scans. Heavy strokes need less for the same grain."""
         wanted = np.interp(usual_grain(self.samples), (PRINTED, SCANNED), (0, 1))
+        if wanted <= ROUGHNESSES[0]:
+            return round(float(wanted), 2)
         most = np.interp(ROUGHEST, [usual_grain(self.drawn(0, roughness)) for roughness in ROUGHNESSES], ROUGHNESSES)
         return round(float(min(wanted, most)), 2)
 

@@ -17,8 +17,10 @@ from glyphforge.workspace import Workspace, read_manifest
 if TYPE_CHECKING:
     from glyphforge.ml.studio import Studio
 
-CAREFUL_ATTEMPT = 2  # where characters with a near twin start: later attempts hold closer to the source
-SECOND_TRY = 0.9  # a first attempt this close below the limit is faulty far more often than the rest, and gets one more
+# Later attempts hold closer to the source. Near twins start at this one, and doubted glyphs go on with it. The one
+# before often repeats their fault in a form that the check overlooks, so it only serves users who ask for another take.
+CAREFUL_ATTEMPT = 2
+NARROW_PASS = 0.9  # a first attempt this close below the limit is faulty far more often than the rest, and is redrawn
 
 
 def run(workspace: Workspace, settings: Settings) -> Report:
@@ -40,10 +42,13 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     own = written(workspace).keys() | edited(workspace).keys()
     hanzi = [char for char in portfolio.wanted if is_ideograph(char) and char not in own]
 
-    def is_settled(char: str) -> bool:
+    attempts = range(CAREFUL_ATTEMPT + max(settings.retries, 1))
+
+    def next_attempt(char: str) -> int | None:
         drawn = portfolio.glyphs[char]
-        margin = SECOND_TRY if drawn.attempts == 1 else 0
-        return drawn.attempts > settings.retries or drawn.doubt <= check.redraw_above - margin
+        attempt = max(drawn.attempts, CAREFUL_ATTEMPT)
+        is_doubted = drawn.doubt > check.redraw_above - NARROW_PASS / drawn.attempts
+        return attempt if is_doubted and attempt < CAREFUL_ATTEMPT + settings.retries else None
 
     def due(attempt: int) -> list[tuple[str, int]]:
         takes = []
@@ -53,11 +58,11 @@ def run(workspace: Workspace, settings: Settings) -> Report:
                 takes += [(char, 0)] if attempt == first and char not in portfolio.lacking else []
             elif char in settings.redraw and attempt == max(first, 1):  # attempt 0 hardly varies with the noise
                 takes.append((char, drawn.take + 1))
-            elif drawn.attempts == attempt and not is_settled(char):
+            elif next_attempt(char) == attempt:
                 takes.append((char, drawn.take))
         return takes
 
-    attempts, known, drawings = range(max(settings.retries, CAREFUL_ATTEMPT) + 1), len(portfolio.glyphs), 0
+    known, drawings = len(portfolio.glyphs), 0
     if launch.processes() > 1 or any(due(attempt) for attempt in attempts):
         wait_for_others()
         studio = open_studio(workspace, settings, portfolio.region)
@@ -67,7 +72,7 @@ def run(workspace: Workspace, settings: Settings) -> Report:
             for attempt in attempts:
                 for char in draw(studio, portfolio, due(attempt), attempt):
                     drawings += 1
-                    if is_settled(char):
+                    if next_attempt(char) is None:
                         trace(portfolio.entry(char))
         studio.dismiss_assistants()
     portfolio.save(finished=True)
@@ -94,7 +99,8 @@ def open_studio(workspace: Workspace, settings: Settings, region: str) -> "Studi
 
 
 def draw(studio: "Studio", portfolio: Portfolio, takes: list[tuple[str, int]], attempt: int) -> Iterator[str]:
-    with progress.track(f"Redrawing, round {attempt}" if attempt else "Drawing", len(takes)) as advance:
+    title = "Drawing" if attempt < CAREFUL_ATTEMPT else f"Redrawing, round {attempt - CAREFUL_ATTEMPT + 1}"
+    with progress.track(title, len(takes)) as advance:
         for drawing, (_, take) in zip(studio.draw_together(takes, attempt), takes):
             portfolio.offer(drawing, attempt, take)
             advance(1)

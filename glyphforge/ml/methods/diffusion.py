@@ -37,7 +37,10 @@ class Attempt:
 
 
 # The first anchor is nearer to most hands, but leans to Taiwan's forms where the source has others, as in 感 and 鼬.
-ATTEMPTS = Attempt(0, 0), Attempt(0.25, 0.4), Attempt(0.45, 0.4), Attempt(0.65, 0.6), Attempt(0.75, 0.3, anchor=1)
+ATTEMPTS = (
+    *(Attempt(0, 0), Attempt(0.25, 0.4), Attempt(0.5, 0.25), Attempt(0.7, 0.3)),
+    *(Attempt(0.75, 0.3, anchor=1), Attempt(0.9, 0.3, anchor=1)),
+)
 
 
 @dataclass(frozen=True)
