@@ -15,10 +15,13 @@ from scipy import ndimage
 import glyphforge
 from glyphforge import resources, storage
 from glyphforge.config import Settings
+from glyphforge.glyph import file_name, read_png
 from glyphforge.imaging.raster import Rasteriser, reference
 from glyphforge.lineup import read_lineup
 from glyphforge.ml.devices import to_tensor
+from glyphforge.ml.methods import diffusion
 from glyphforge.ml.sampling import own_doubt_of
+from glyphforge.ml.studio import crumb_doubt_of
 from glyphforge.stages import audit, calibration
 from glyphforge.workspace import Workspace
 
@@ -96,6 +99,33 @@ def test_a_grey_patch_in_a_draft_raises_the_doubt_unless_the_hand_is_always_hazy
     sharp, hazy = own_doubt_of(draft).tolist()
     assert sharp < -5 and hazy > 1
     assert own_doubt_of(draft, usual_haze=0.75)[1] < 0
+
+
+@pytest.mark.parametrize("char", HANZI[:6])
+def test_a_crumb_of_ink_raises_the_doubt_and_a_mote_or_a_pinhole_does_not(char):
+    picture = ink(char).copy()
+    clean = crumb_doubt_of(picture)
+    picture[2:4, 2:4] = 255
+    y, x = np.unravel_index(ndimage.distance_transform_edt(picture > 127).argmax(), picture.shape)
+    picture[y - 2 : y + 2, x - 2 : x + 2] = 0
+    assert max(clean, crumb_doubt_of(picture)) < calibration.REDRAW_FLOOR
+    picture[2:8, 2:8] = 255
+    assert crumb_doubt_of(picture) > calibration.REDRAW_FLOOR
+
+
+def test_a_glyph_with_a_crumb_is_redrawn_and_a_clean_one_takes_its_place(style, monkeypatch):
+    def with_a_crumb_at_first(path, device):
+        def paint(source, seeds, attempt):
+            painting = painter(path, device)(source, seeds, attempt)
+            painting.glyphs[..., 2:7, 2:7] = float(attempt == 0)
+            return painting
+
+        return paint
+
+    painter = diffusion.painter
+    monkeypatch.setattr(diffusion, "painter", with_a_crumb_at_first)
+    assert "川" not in glyphforge.generate(text="川", until="check")["flagged"]
+    assert not read_png(style.glyphs / file_name("川"))[2:7, 2:7].any()
 
 
 def test_the_check_grows_accustomed_to_a_habit(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from glyphforge.glyph import Ink
 from glyphforge.imaging.ink import Pixels, dark_ground, soft_ink
 from glyphforge.imaging.inputs import Unreadable
+from glyphforge.imaging.strokes import edges_of, length_of
 
 FLAT = 6  # grey levels within which a bar counts as one colour
 FAINT = 25  # ink that is more than grain
@@ -113,9 +114,8 @@ def _cleaned(ink: Ink) -> Ink:
 def _stroke_width(pieces: Pieces) -> float:
     """Twice the area over the perimeter, of the large pieces only."""
     large = pieces.areas >= 0.1 * pieces.areas.max()
-    solid = (pieces.labels > 0 if large[1:].all() else large.take(pieces.labels)).view(np.uint8)
-    contours, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return 2 * float(pieces.areas[large].sum()) / max(4.0, sum(cv2.arcLength(contour, True) for contour in contours))
+    solid = pieces.labels > 0 if large[1:].all() else large.take(pieces.labels)
+    return 2 * float(pieces.areas[large].sum()) / length_of(edges_of(solid))
 
 
 def _count_specks(ink: Ink, pieces: Pieces, stroke: float) -> int:

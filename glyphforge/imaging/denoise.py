@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from glyphforge.glyph import Ink
+from glyphforge.imaging.strokes import edges_of, length_of
 
 GRAIN = 1.5  # mean difference from the local median, in grey levels, above which a picture is grainy
 PINHOLE = 8  # pixels
@@ -17,12 +18,11 @@ def denoise(ink: Ink) -> Ink:
     grainy = cv2.mean(cv2.absdiff(ink, cv2.medianBlur(ink, 3)))[0] > GRAIN
     # A blur moves no edge and keeps the amount of ink.
     ink = np.asarray(cv2.GaussianBlur(ink, (5, 5), 0.6) if grainy else ink.copy(), np.uint8)
-    solid = (ink >= 128).view(np.uint8)
-    contours, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    contours = edges_of(solid := ink >= 128)
     areas = [cv2.contourArea(contour, oriented=True) for contour in contours]
     small = [(contour, area > 0) for contour, area in zip(contours, areas) if abs(area) < 2 * GHOST]
     if small:
-        stroke = 2 * cv2.countNonZero(solid) / max(sum(cv2.arcLength(contour, True) for contour in contours), 1)
+        stroke = 2 * np.count_nonzero(solid) / length_of(contours)
         speck = min(0.2 * stroke**2, LARGEST_SPECK)  # a real dot is at least half as wide as a stroke
         for contour, is_hole in small:
             _erase_if_slight(ink, contour, is_hole, PINHOLE if is_hole else max(speck, 5))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from glyphforge.glyph import SIZE, Ink, is_ideograph, is_proportional, origin_in_frame
 from glyphforge.imaging.cuts import Cell, Cut
 from glyphforge.imaging.natural import Box, natural_box
+from glyphforge.imaging.strokes import edges_of, length_of
 
 MARGIN = 2  # pixels of the frame that stay paper
 EDGE = 3  # pixels around a cut's box that hold its soft edge
@@ -185,9 +186,7 @@ def _natural_centre(char: str, width: float, height: float) -> NDArray[np.float6
 
 def _crisp(ink: Ink) -> Ink:
     """Steepen blurred or enlarged edges to a font's, about the halfway level, so that no stroke changes its weight."""
-    contours, _ = cv2.findContours((ink > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    perimeter = sum(cv2.arcLength(contour, True) for contour in contours)
-    gain = cv2.countNonZero(cv2.inRange(ink, np.array(32), np.array(223))) / max(perimeter, 1.0)
+    gain = cv2.countNonZero(cv2.inRange(ink, np.array(32), np.array(223))) / length_of(edges_of(ink > 127))
     if gain <= 1:
         return ink
     return np.asarray(cv2.LUT(ink, (127.5 + (np.arange(256) - 127.5) * gain).clip(0, 255).round().astype(np.uint8)))

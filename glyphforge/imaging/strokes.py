@@ -1,9 +1,31 @@
 """Measuring strokes."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from glyphforge.glyph import Ink
+
+MOTE = 12  # pixels
+
+
+def edges_of(solid: np.ndarray) -> Sequence[np.ndarray]:
+    """The contours of ink and of holes. Those of holes have a positive oriented area."""
+    return cv2.findContours(solid.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
+def length_of(edges: Sequence[np.ndarray]) -> float:
+    return max(4.0, sum(cv2.arcLength(edge, True) for edge in edges))
+
+
+def smallest_piece(ink: Ink) -> float:
+    """Its area in square stroke widths: about 2 or more for a dot. Motes that no font will show are passed over."""
+    edges = edges_of(solid := ink > 127)
+    width = 2 * np.count_nonzero(solid) / length_of(edges)
+    inside = [(-cv2.contourArea(edge, oriented=True), edge) for edge in edges]
+    areas = [area + cv2.arcLength(edge, True) / 2 + 1 for area, edge in inside if area > 0]  # Pick's theorem
+    return min((area / width**2 for area in areas if area > MOTE), default=np.inf)
 
 
 def thickest(ink: Ink) -> float:

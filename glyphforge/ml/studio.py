@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from glyphforge.glyph import encode_png
+from glyphforge.glyph import Ink, encode_png
+from glyphforge.imaging.strokes import smallest_piece
 from glyphforge.ml import distributed
 from glyphforge.ml.batches import BATCH, in_batches, launching
 from glyphforge.ml.devices import to_ink, to_tensor
@@ -18,8 +19,13 @@ WAVE_BATCHES = 12  # what each process draws between two exchanges
 class Drawing:
     char: str
     png: bytes
-    finding: Finding  # its doubt is the greater of the verifier's and the generator's own
-    own_doubt: float
+    finding: Finding  # its doubt is the greater of the verifier's and `own_doubt`
+    own_doubt: float  # from a hazy draft or a crumb of ink
+
+
+def crumb_doubt_of(ink: Ink) -> float:
+    """A scan may have crumbs, so the verifier lets them be. In a drawing, one is what is left of a dot or a hook."""
+    return 1 - 3 * smallest_piece(ink)
 
 
 class Studio:
@@ -38,7 +44,7 @@ class Studio:
                 scores = self.inspector.scores(source, glyphs)
             drawings = []
             for (char, _), found, ink, own in zip(batch, findings_of(scores), to_ink(glyphs), own_doubts.tolist()):
-                own = round(own, 2)
+                own = round(max(own, crumb_doubt_of(ink)), 2)
                 drawings.append(Drawing(char, encode_png(ink), replace(found, doubt=max(found.doubt, own)), own))
             return drawings
 

@@ -27,7 +27,7 @@ class Drawn:
     place: tuple[int, int]  # the most suspect pixel
     attempts: int
     take: int  # how often the user asked for another
-    own_doubt: float = -99.0  # the generator's, which is part of `doubt` and cannot be seen in the picture
+    own_doubt: float = -99.0  # the part of `doubt` that does not come from the verifier
 
 
 class Portfolio:
