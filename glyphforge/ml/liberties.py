@@ -9,12 +9,17 @@ from glyphforge.ml.augment import random_controls, random_grid, smooth_field
 from glyphforge.ml.inkwork import centre_of, moved, random_stroke, reinked, stroke_width, uniform, without
 
 
-def posed(glyph: Tensor, bits: Tensor) -> tuple[Tensor, Tensor]:
-    """The glyph and its `stroke_bits`, as a freer hand might have placed them."""
+def random_pose(glyph: Tensor) -> Tensor:
+    """Where to sample a glyph, to have it as a freer hand might have placed it."""
     width, height, slant, rise, _, wobble = random_controls(len(glyph), 0.5, glyph.device)[:, :, None, None].unbind(1)
     x, y = (random_grid(glyph) * uniform(glyph, 0.96, 1.18)).unbind(-1)
     grid = torch.stack([x * (1 - 0.08 * width) + 0.06 * slant * y, y * (1 - 0.08 * height) + 0.09 * rise * x], -1)
-    grid = grid + 0.035 * wobble[..., None] * smooth_field(glyph, 6)
+    return grid + 0.035 * wobble[..., None] * smooth_field(glyph, 6)
+
+
+def posed(glyph: Tensor, bits: Tensor) -> tuple[Tensor, Tensor]:
+    """The glyph and its `stroke_bits`, in one random pose."""
+    grid = random_pose(glyph)
     bits = F.grid_sample(bits.float(), grid, "nearest", align_corners=False).to(bits.dtype)
     return F.grid_sample(glyph, grid, align_corners=False), bits
 

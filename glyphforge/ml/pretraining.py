@@ -18,7 +18,7 @@ from glyphforge.ml.devices import fast_dtype, placed, to_tensor
 from glyphforge.ml.examples import examples_of, material_of, mislabelled, planted
 from glyphforge.ml.inkwork import stroke_width, uniform
 from glyphforge.ml.layers import AttentionBlock
-from glyphforge.ml.liberties import nudged, posed, swollen
+from glyphforge.ml.liberties import nudged, random_pose, swollen
 from glyphforge.ml.losses import Batch, generator_loss, noisy_state
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.trainer import Lesson
@@ -139,4 +139,5 @@ class VerifierLesson(Lesson):
 
     def slips_loss(self, sources: Tensor, glyphs: Tensor, faulty: Tensor) -> Tensor:
         picks = torch.randint(len(glyphs), (self.batch,), device=glyphs.device)
-        return verdict_loss(self.net, sources[picks], posed(glyphs[picks], glyphs[picks])[0], faulty[picks])
+        posed = F.grid_sample(glyphs[picks], random_pose(glyphs[picks]), align_corners=False)
+        return verdict_loss(self.net, sources[picks], posed, faulty[picks])
