@@ -9,7 +9,7 @@ from glyphforge.samples import read_samples
 from glyphforge.workspace import Workspace, read_manifest
 
 DRAWING_VERSION = 1  # raise it only if glyphs that an earlier release drew must not be used again
-CHECK_VERSION = 5  # raise it when a release judges differently
+CHECK_VERSION = 6  # raise it when a release judges differently
 
 
 def samples_fingerprint(workspace: Workspace, settings: Settings) -> str:
