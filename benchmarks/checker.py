@@ -109,19 +109,19 @@ def rows(root, count, device):
         inspector = Inspector(calibration.verifier_of(workspace), source, device)
         own = calibration.read_calibration(workspace)
     chars, inks = [s.char for s in unseen], [read_png(s.path) for s in unseen]
-    swaps = " | ".join(f"{value:.0%}" for value in swaps_left_out(known, source, device))
+    swaps = " | ".join(f"{value:.0%}" for value in swap_rates(known, source, device))
     yield f"| {root.name} | {rates(chars, inks, inspector, own.limit)} | {swaps} |"
     if root.name in UNSOUND:
-        yield f"| Its sound samples | {rates(chars, inks, inspector, own.limit, UNSOUND[root.name])} | | |"
+        yield f"| Its sound samples | {rates(chars, inks, inspector, own.limit, UNSOUND[root.name])} | | | | |"
     if model := read_manifest(style.model):
         chars = random.Random(0).sample([c for c in charset.named("gb2312").characters if is_ideograph(c)], count)
         drawings = Studio(model["method"], weights_of(style), inspector, seed=0).draw([(char, 0) for char in chars])
         inks = [read_png(io.BytesIO(drawing.png)) for drawing in drawings]
-        yield f"| Its generated glyphs | {rates(chars, inks, inspector, own.redraw_above)} | | |"
+        yield f"| Its generated glyphs | {rates(chars, inks, inspector, own.redraw_above)} | | | | |"
 
 
-def swaps_left_out(samples, source, device, rounds=6):
-    """With 5% of the labels swapped: the share of those, and of the others, that the audit leaves out."""
+def swap_rates(samples, source, device, rounds=6):
+    """With 5% of the labels swapped: the shares that the audit reports and leaves out, of those and of the rest."""
     inspector, share = Inspector(resources.VERIFIER, source, device), len(samples) // 20
     measures, swapped, others = audit.measured(samples, inspector), [], []
     for start in range(0, rounds * share, share):
@@ -129,8 +129,8 @@ def swaps_left_out(samples, source, device, rounds=6):
         wrong = audit.measured([replace(s, char=t.char) for s, t in zip(some, [*some[1:], some[0]])], inspector)
         rest = {key: value for key, value in measures.items() if key not in {s.key for s in some}}
         for key, (_, remark) in audit.judged(rest | wrong).items():
-            (swapped if key in wrong else others).append(remark in (WRONG, BLOTTED))
-    return np.mean(swapped), np.mean(others)
+            (swapped if key in wrong else others).append((bool(remark), remark in (WRONG, BLOTTED)))
+    return *np.mean(swapped, 0), *np.mean(others, 0)
 
 
 if __name__ == "__main__":
@@ -140,7 +140,7 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
     columns = "Style|Erased|Added|Wrong character|Whole piece erased|False alarms as set|Caught as set"
-    columns += "|ms|Swaps left out|Others left out"
-    print(f"| {columns.replace('|', ' | ')} |\n" + "|---" * 10 + "|")
+    columns += "|ms|Swaps reported|Swaps left out|Others reported|Others left out"
+    print(f"| {columns.replace('|', ' | ')} |\n" + "|---" * 12 + "|")
     for workspace in arguments.workspaces:
         print(*rows(workspace, arguments.count, pick_device(arguments.device)), sep="\n", flush=True)

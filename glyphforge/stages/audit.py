@@ -20,20 +20,24 @@ if TYPE_CHECKING:
     from glyphforge.ml.inspection import Inspector
 
 BLOT_RATIO, BLOT_PIXELS = 1.65, 8
-STRANGER = 2.5  # of `Measure.misfit`
+STRANGER = 3.5  # of `Measure.misfit`
 
 
 @dataclass(frozen=True)
 class Measure:
     doubt: float
     wrongness: float
-    likeness: float
+    likeness: float  # to its own character
+    best_likeness: float  # to any common one
     thickness: float
 
     @property
     def misfit(self) -> float:
-        """The verifier is strict with a running hand, and stroke directions overlook a changed radical. Both count."""
-        return self.wrongness + 15 * (0.35 - self.likeness)
+        """The verifier is strict with a running hand, and stroke directions overlook a changed radical. Both count.
+
+        A wild glyph is unlike every character, where a mislabelled one is much like another.
+        """
+        return self.wrongness + 25 * (0.35 - self.likeness) + 12 * (self.best_likeness - 0.5)
 
 
 def source_rasteriser(settings: Settings, region: str | None = None) -> "Rasteriser":
@@ -78,7 +82,7 @@ def audited(workspace: Workspace, settings: Settings) -> list[Sample]:
 
 
 def measured(samples: list[Sample], inspector: "Inspector") -> dict[str, Measure]:
-    from glyphforge.imaging.likeness import likeness, looks_of
+    from glyphforge.imaging.likeness import likeness, likeness_to_all, looks_of
     from glyphforge.imaging.strokes import thickest
 
     known, measures = [sample for sample in samples if sample.char in inspector.source.face.characters], {}
@@ -87,8 +91,9 @@ def measured(samples: list[Sample], inspector: "Inspector") -> dict[str, Measure
             inspector.inspect([s.char for s in known], lambda i: read_png(known[i].path)), known
         ):
             ink = read_png(sample.path)
-            alike = round(float(likeness(looks_of([ink]), sample.char)[0]), 2)
-            measures[sample.key] = Measure(finding.doubt, finding.wrongness, alike, thickest(ink))
+            looks = looks_of([ink])
+            own, best = (round(float(x.max()), 2) for x in (likeness(looks, sample.char), likeness_to_all(looks)))
+            measures[sample.key] = Measure(finding.doubt, finding.wrongness, own, best, thickest(ink))
             advance(1)
     return measures
 
@@ -97,7 +102,7 @@ def judged(measures: dict[str, Measure]) -> dict[str, tuple[float, str]]:
     """Each sample's doubt and what is amiss with it, if anything, against what is usual for this hand."""
     if not measures:
         return {}
-    doubts, wrongnesses, _, thicknesses = zip(*map(astuple, measures.values()))
+    doubts, wrongnesses, *_, thicknesses = zip(*map(astuple, measures.values()))
     variant_above = max(4.0, float(np.quantile(doubts, 0.75)) + 1.5)
     wrong_above = max(5.0, float(np.quantile(wrongnesses, 0.85)) + 5)
     blot_above = max(BLOT_RATIO * np.median(thicknesses), np.median(thicknesses) + BLOT_PIXELS)
