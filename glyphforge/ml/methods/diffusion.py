@@ -32,14 +32,19 @@ BASE = "base."  # a style's file also holds the network that it started from, un
 @dataclass(frozen=True)
 class Attempt:
     pull: float  # how far the drafting network is moved back to the base model, whose strokes are surest
+    structure: float  # the same for its transformer, which decides on the strokes more than on their look
     variation: float
     anchor: int = 0
 
 
 # The first anchor is nearer to most hands, but leans to Taiwan's forms where the source has others, as in 感 and 鼬.
 ATTEMPTS = (
-    *(Attempt(0, 0), Attempt(0.25, 0.4), Attempt(0.5, 0.25), Attempt(0.7, 0.3)),
-    *(Attempt(0.75, 0.3, anchor=1), Attempt(0.9, 0.3, anchor=1)),
+    Attempt(pull=0, structure=0, variation=0),
+    Attempt(pull=0.25, structure=0.25, variation=0.4),
+    Attempt(pull=0.25, structure=0.7, variation=0.25),
+    Attempt(pull=0.7, structure=0.7, variation=0.3),
+    Attempt(pull=0.75, structure=0.75, variation=0.3, anchor=1),
+    Attempt(pull=0.9, structure=0.9, variation=0.3, anchor=1),
 )
 
 
@@ -91,8 +96,9 @@ def begin(pairs: Pairs, options: Options, base: Path) -> Lesson:
 def pulled(net: Denoiser, before: Denoiser, attempt: Attempt) -> Denoiser:
     """Guidance that costs no pass: a copy with its weights part of the way back to the base model's."""
     between = copy.deepcopy(net)
-    for weight, earlier in zip(between.parameters(), before.parameters()):
-        weight.lerp_((earlier[attempt.anchor] if earlier is before.styles else earlier).to(weight), attempt.pull)
+    for (name, weight), earlier in zip(between.named_parameters(), before.parameters()):
+        goal = earlier[attempt.anchor] if name == "styles" else earlier
+        weight.lerp_(goal.to(weight), attempt.structure if name.startswith("blocks.") else attempt.pull)
     return between
 
 
