@@ -1,6 +1,7 @@
 """The structure check, on a brush font that the verifier was not trained on."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,13 @@ def test_a_mislabelled_or_blotted_sample_is_reported_and_kept_out_unless_the_use
     assert set(read_lineup(workspace).glyphs) == set(chars[2:])
     assert cli("sample --keep", chars[1], "--output-dir", tmp_path / "out").exit_code == 0
     assert set(read_lineup(workspace).glyphs) == set(chars[1:])
+
+
+def test_a_sample_that_fits_another_character_is_left_out_and_a_merely_wild_one_is_not():
+    usual = audit.Measure(doubt=0, wrongness=-4, likeness=0.55, best_likeness=0.55, thickness=20)
+    wild = replace(usual, wrongness=0, likeness=0.25, best_likeness=0.35)
+    measures = {str(n): usual for n in range(20)} | {"wild": wild, "swapped": replace(wild, best_likeness=0.7)}
+    assert {key for key, (_, remark) in audit.judged(measures).items() if remark} == {"swapped"}
 
 
 def test_a_font_built_straight_after_preparing_leaves_a_mislabelled_sample_out(tmp_path):
