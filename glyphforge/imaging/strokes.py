@@ -20,7 +20,7 @@ def length_of(edges: Sequence[np.ndarray]) -> float:
 
 
 def smallest_piece(ink: Ink) -> float:
-    """Its area in square stroke widths: about 2 or more for a dot. Motes that no font will show are passed over."""
+    """Its area in square stroke widths: about 2 or more for a dot. Motes are passed over."""
     edges = edges_of(solid := ink > 127)
     width = 2 * np.count_nonzero(solid) / length_of(edges)
     inside = [(-cv2.contourArea(edge, oriented=True), edge) for edge in edges]
