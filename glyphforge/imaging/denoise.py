@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from glyphforge.glyph import Ink
-from glyphforge.imaging.strokes import edges_of, length_of
+from glyphforge.imaging.strokes import edges_of, width_of
 
 GRAIN = 1.5  # mean difference from the local median, in grey levels, above which a picture is grainy
 PINHOLE = 8  # pixels
@@ -22,7 +22,7 @@ def denoise(ink: Ink) -> Ink:
     areas = [cv2.contourArea(contour, oriented=True) for contour in contours]
     small = [(contour, area > 0) for contour, area in zip(contours, areas) if abs(area) < 2 * GHOST]
     if small:
-        stroke = 2 * np.count_nonzero(solid) / length_of(contours)
+        stroke = width_of(solid, contours)
         speck = min(0.2 * stroke**2, LARGEST_SPECK)  # a real dot is at least half as wide as a stroke
         for contour, is_hole in small:
             _erase_if_slight(ink, contour, is_hole, PINHOLE if is_hole else max(speck, 5))

@@ -19,10 +19,15 @@ def length_of(edges: Sequence[np.ndarray]) -> float:
     return max(4.0, sum(cv2.arcLength(edge, True) for edge in edges))
 
 
+def width_of(solid: np.ndarray, edges: Sequence[np.ndarray]) -> float:
+    """The mean width of the strokes: twice their area over their perimeter."""
+    return 2 * int(np.count_nonzero(solid)) / length_of(edges)
+
+
 def smallest_piece(ink: Ink) -> float:
     """Its area in square stroke widths: about 2 or more for a dot. Motes are passed over."""
     edges = edges_of(solid := ink > 127)
-    width = 2 * np.count_nonzero(solid) / length_of(edges)
+    width = width_of(solid, edges)
     inside = [(-cv2.contourArea(edge, oriented=True), edge) for edge in edges]
     areas = [area + cv2.arcLength(edge, True) / 2 + 1 for area, edge in inside if area > 0]  # Pick's theorem
     return min((area / width**2 for area in areas if area > MOTE), default=np.inf)
