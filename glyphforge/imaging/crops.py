@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from glyphforge.glyph import Ink
 from glyphforge.imaging.ink import Pixels, dark_ground, soft_ink
 from glyphforge.imaging.inputs import Unreadable
-from glyphforge.imaging.strokes import edges_of, length_of
+from glyphforge.imaging.strokes import edges_of, width_of
 
 FLAT = 6  # grey levels within which a bar counts as one colour
 FAINT = 25  # ink that is more than grain
@@ -112,10 +112,10 @@ def _cleaned(ink: Ink) -> Ink:
 
 
 def _stroke_width(pieces: Pieces) -> float:
-    """Twice the area over the perimeter, of the large pieces only."""
+    """Of the large pieces only."""
     large = pieces.areas >= 0.1 * pieces.areas.max()
     solid = pieces.labels > 0 if large[1:].all() else large.take(pieces.labels)
-    return 2 * float(pieces.areas[large].sum()) / length_of(edges_of(solid))
+    return width_of(solid, edges_of(solid))
 
 
 def _count_specks(ink: Ink, pieces: Pieces, stroke: float) -> int:
