@@ -24,7 +24,7 @@ from glyphforge.stages import audit, calibration, check
 from glyphforge.workspace import Workspace
 
 CPU, COUNT = torch.device("cpu"), 240
-LABELS, LABEL_FILES = Path(__file__).parent / "labels", ("real-faults.toml", "real-faults-again.toml")
+LABELS = tomllib.loads((Path(__file__).parent / "labels/real-faults.toml").read_text("utf-8"))
 
 
 def draw(workspace, chars, prototype, folder):
@@ -46,15 +46,12 @@ def draw(workspace, chars, prototype, folder):
     save_sheets(chars, to_ink(glyphs), folder / "sheet")
 
 
-def labellings(style):
-    """The first one; and if the pictures were labelled again, that one and what the two agree on."""
-    first, second = (tomllib.loads((LABELS / name).read_text("utf-8")).get(style) for name in LABEL_FILES)
-    if not second:
-        return {style: first} if first else {}
-    faulty = set(first["faulty"]) & set(second["faulty"])
-    unclear = set("".join([*first.values(), *second.values()])) - faulty
-    agreed = {"faulty": "".join(faulty), "unclear": "".join(unclear)}
-    return {style: first, "Labelled again": second, "Where both agree": agreed}
+def by_vote(labellings, chars):
+    """Faulty or sound where most labellings say so, and else unclear."""
+    most = len(labellings) / 2
+    faulty = [char for char in chars if sum(char in each["faulty"] for each in labellings) > most]
+    doubted = [char for char in chars if sum(char in each["faulty"] + each["unclear"] for each in labellings) >= most]
+    return {"faulty": "".join(faulty), "unclear": "".join(char for char in doubted if char not in faulty)}
 
 
 def row(name, workspace, doubts, labels):
@@ -77,9 +74,11 @@ if __name__ == "__main__":
     chars = random.Random(7).sample([c for c in charset.named("gb2312").characters if is_ideograph(c)], COUNT)
     if not arguments.folder.exists():
         draw(workspace, chars, arguments.prototype, arguments.folder)
-    if not (labelled := labellings(workspace.name)):
+    if not (labellings := LABELS.get(workspace.name)):
         sys.exit(f"Label the sheets in {arguments.folder}. They show: {''.join(chars)}")
     columns = "Style|Faulty, sound, unclear|Caught at 5% of sound|At 5% of sound and unclear|Flagged|Redrawn"
     print(f"| {columns.replace('|', ' | ')} |\n" + "|---" * 6 + "|")
     doubts, _ = check.doubts_in(arguments.folder, workspace, Settings(device="cpu"))
+    labelled = {workspace.name: by_vote(labellings, chars)}
+    labelled |= {f"Labelling {number}": labels for number, labels in enumerate(labellings, 1)}
     print(*(row(name, workspace, doubts, labels) for name, labels in labelled.items()), sep="\n")
