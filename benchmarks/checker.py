@@ -23,7 +23,7 @@ import numpy as np
 import glyphforge
 from glyphforge import charset, resources
 from glyphforge.config import Settings
-from glyphforge.glyph import is_ideograph, read_png
+from glyphforge.glyph import Take, is_ideograph, read_png
 from glyphforge.ml.devices import pick_device
 from glyphforge.ml.inspection import Inspector
 from glyphforge.ml.studio import Studio
@@ -115,7 +115,7 @@ def rows(root, count, device):
         yield f"| Its sound samples | {rates(chars, inks, inspector, own.limit, UNSOUND[root.name])} | | | | |"
     if model := read_manifest(style.model):
         chars = random.Random(0).sample([c for c in charset.named("gb2312").characters if is_ideograph(c)], count)
-        drawings = Studio(model["method"], weights_of(style), inspector, seed=0).draw([(char, 0) for char in chars])
+        drawings = Studio(model["method"], weights_of(style), inspector, seed=0).draw([Take(char) for char in chars])
         inks = [read_png(io.BytesIO(drawing.png)) for drawing in drawings]
         yield f"| Its generated glyphs | {rates(chars, inks, inspector, own.redraw_above)} | | | | |"
 

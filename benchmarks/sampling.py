@@ -13,6 +13,7 @@ import torch
 
 from glyphforge import charset
 from glyphforge.config import Settings
+from glyphforge.glyph import Take
 from glyphforge.ml.batches import in_batches, launching
 from glyphforge.ml.devices import autocast, pick_device, to_tensor
 from glyphforge.stages.generate import open_studio
@@ -34,12 +35,12 @@ def main(arguments):
 
     def paint(indices):
         with launching(device):
-            glyphs = studio.paint(sources[list(indices)], [(index,) for index in indices], 0).glyphs
+            glyphs = studio.paint(sources[list(indices)], [(index,) for index in indices], 0, None).glyphs
         return glyphs[:, 0, 0, 0].tolist()
 
     rows = {
         "sampling": lambda: list(in_batches(paint, range(len(chars)), device)),
-        "with rendering, the check and PNG": lambda: list(studio.draw([(char, 0) for char in chars])),
+        "with rendering, the check and PNG": lambda: list(studio.draw([Take(char) for char in chars])),
     }
     if arguments.prototype:
         sys.dont_write_bytecode = True

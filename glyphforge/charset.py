@@ -110,6 +110,12 @@ def look_alikes() -> frozenset[str]:
     return frozenset("".join(read_list("look-alikes.table")[1]).replace(" ", ""))
 
 
+@cache
+def dense() -> frozenset[str]:
+    """Hanzi so crowded that a generator often gets a small stroke wrong, and the check overlooks it."""
+    return frozenset("".join(read_list("dense.table")[1]))
+
+
 def traditional_forms(char: str) -> str:
     """Empty for a character that was never simplified. It includes `char` where that is traditional too, as 后 is."""
     return traditional_table().get(char, "")

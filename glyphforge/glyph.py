@@ -6,6 +6,7 @@ In memory a glyph is `Ink`: 256 x 256 bytes, 255 for ink and 0 for paper. On dis
 import io
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from PIL import Image
 from glyphforge.errors import GlyphforgeError
 
 Ink = NDArray[np.uint8]
+Place = tuple[int, int]  # a pixel, x then y
 
 SIZE = 256
 BODY = 214  # pixels: four in five common hanzi of a style have ink no wider or taller than this
@@ -22,6 +24,14 @@ UNITS_PER_PIXEL = 4
 
 IDEOGRAPH = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 FILE_NAME = re.compile(r"(?:uni([0-9A-F]{4})|u([0-9A-F]{5}))(?:\.\d+)?\.png")
+
+
+class Take(NamedTuple):
+    """A glyph that is to be drawn."""
+
+    char: str
+    number: int = 0  # how often the user asked for another
+    earlier: Path | None = None  # the best picture of this take so far
 
 
 def is_ideograph(char: str) -> bool:

@@ -22,7 +22,7 @@ from glyphforge.ml.denoiser import DRAFT_SIGMA, STATE, read_denoiser, to_state
 from glyphforge.ml.devices import for_inference, to_ink, to_tensor
 from glyphforge.ml.examples import material_of
 from glyphforge.ml.inspection import Inspector
-from glyphforge.ml.sampling import finished
+from glyphforge.ml.sampling import finished, sharpened
 from glyphforge.ml.verifier_lessons import with_strokes
 
 CPU, ACROSS, DOWN, BATCH = torch.device("cpu"), 20, 15, 4
@@ -48,7 +48,7 @@ def misreading(net, source, controls):
     changed = changed[0] if isinstance(changed, tuple) else changed
     source = (3 * F.interpolate(changed, SIZE, mode="bicubic") - 1).clamp(0, 1)
     draft, noise = net.draft(source, net.styles, controls).sigmoid(), torch.randn(len(source), 1, STATE, STATE)
-    return finished(net, source, draft, noise, random.uniform(-1, 1), random.choice([0, 0.5, 0.8]))
+    return finished(net, source, sharpened(draft, random.uniform(-1, 1)), noise, random.choice([0, 0.5, 0.8]))
 
 
 WAYS = {"faltering": (faltering, -3.2, 2.5), "misreading": (misreading, -4.2, 1.5)}  # with the doubts worth a label

@@ -1,4 +1,4 @@
-"""Write the character lists in charsets/ from Python's codecs and Unihan. poems.txt is kept by hand."""
+"""Write the character lists in charsets/ from Python's codecs, Unihan and the source font."""
 
 import unicodedata
 from collections import defaultdict
@@ -7,12 +7,15 @@ from collections.abc import Iterable
 import unihan
 
 from glyphforge.glyph import is_ideograph
+from glyphforge.imaging.raster import Rasteriser, reference
+from glyphforge.imaging.strokes import edges_of, length_of
 from glyphforge.resources import CHARSETS
 
 ASCII = "".join(map(chr, range(0x20, 0x7F)))
 AS_TYPED = "·—〇"  # the codecs map the first two to U+30FB and U+2015, and GB2312 has no 〇
 PUNCTUATION = "\u3000、。·…—‘’“”〔〕〈〉《》「」『』【】！（），：；？～"
 JOYO_ALTERNATES = "U+"
+DENSE = 2900  # pixels of outline. It tells better than the number of strokes where a generator errs
 
 
 def decoded(codec: str, first: int, last: int) -> str:
@@ -106,6 +109,14 @@ def write_tables() -> None:
     (CHARSETS / "pinyin.table").write_text(header + "\n".join(rows) + "\n", encoding="utf-8", newline="\n")
 
 
+def write_dense() -> None:
+    source = Rasteriser(reference())
+    hanzi = sorted(filter(is_ideograph, source.face.characters))
+    dense = [char for char in hanzi if length_of(edges_of(source.render(char)[0] > 127)) > DENSE]
+    write("dense.table", [f"Hanzi with more than {DENSE} px of outline in the bundled source font, at 256 px."], dense)
+
+
 if __name__ == "__main__":
     write_sets()
     write_tables()
+    write_dense()

@@ -104,27 +104,28 @@ def test_glyphs_that_another_calibration_judged_are_kept_and_judged_again(style)
 def test_a_grey_patch_in_a_draft_raises_the_doubt_unless_the_hand_is_always_hazy():
     draft = to_tensor(np.stack([ink(HANZI[0])] * 2), torch.device("cpu"))
     draft[1, :, 100:140, 100:140] = 0.5
-    sharp, hazy = own_doubt_of(draft).tolist()
+    sharp, hazy = own_doubt_of(draft).amax((1, 2, 3)).tolist()
     assert sharp < -5 and hazy > 1
-    assert own_doubt_of(draft, usual_haze=0.75)[1] < 0
+    assert own_doubt_of(draft, usual_haze=0.75)[1].max() < 0
 
 
 @pytest.mark.parametrize("char", HANZI[:6])
 def test_a_crumb_of_ink_raises_the_doubt_and_a_mote_or_a_pinhole_does_not(char):
     picture = ink(char).copy()
-    clean = crumb_doubt_of(picture)
+    clean, _ = crumb_doubt_of(picture)
     picture[2:4, 2:4] = 255
     y, x = np.unravel_index(ndimage.distance_transform_edt(picture > 127).argmax(), picture.shape)
     picture[y - 2 : y + 2, x - 2 : x + 2] = 0
-    assert max(clean, crumb_doubt_of(picture)) < calibration.REDRAW_FLOOR
+    assert max(clean, crumb_doubt_of(picture)[0]) < calibration.REDRAW_FLOOR
     picture[2:8, 2:8] = 255
-    assert crumb_doubt_of(picture) > calibration.REDRAW_FLOOR
+    doubt, place = crumb_doubt_of(picture)
+    assert doubt > calibration.REDRAW_FLOOR and place == (5, 5)
 
 
 def test_a_glyph_with_a_crumb_is_redrawn_and_a_clean_one_takes_its_place(style, monkeypatch):
     def with_a_crumb_at_first(path, device):
-        def paint(source, seeds, attempt):
-            painting = painter(path, device)(source, seeds, attempt)
+        def paint(source, seeds, attempt, earlier):
+            painting = painter(path, device)(source, seeds, attempt, earlier)
             painting.glyphs[..., 2:7, 2:7] = float(attempt == 0)
             return painting
 
@@ -132,7 +133,9 @@ def test_a_glyph_with_a_crumb_is_redrawn_and_a_clean_one_takes_its_place(style, 
 
     painter = diffusion.painter
     monkeypatch.setattr(diffusion, "painter", with_a_crumb_at_first)
-    assert "川" not in glyphforge.generate(text="川", until="check")["flagged"]
+    assert "川" in glyphforge.generate(text="川", retries=0, until="check")["flagged"]
+    assert storage.read_json(style.glyphs / "manifest.json")["glyphs"]["川"]["place"] == [4, 4]
+    assert "川" not in glyphforge.generate(text="川", retries=4, until="check")["flagged"]
     assert not read_png(style.glyphs / file_name("川"))[2:7, 2:7].any()
 
 

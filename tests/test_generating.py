@@ -1,6 +1,7 @@
 """Generating: what is drawn, what is kept, and what is never left stale."""
 
 import errno
+import io
 import shutil
 import subprocess
 import sys
@@ -16,14 +17,14 @@ from test_training import TORCHRUN
 import glyphforge
 from glyphforge import resources, storage
 from glyphforge.config import Settings
-from glyphforge.glyph import file_name, read_png
+from glyphforge.glyph import Take, file_name, read_png
 from glyphforge.lineup import read_lineup
 from glyphforge.ml import int8
 from glyphforge.ml.batches import in_batches
 from glyphforge.ml.studio import Studio
 from glyphforge.ml.weights import read_weights, write_weights
 from glyphforge.stages import audit, tracing, vectorize
-from glyphforge.stages.generate import CAREFUL_ATTEMPT
+from glyphforge.stages.generate import CAREFUL_ATTEMPT, SURE_ATTEMPT
 from glyphforge.stages.train import weights_of
 from glyphforge.workspace import read_manifest
 
@@ -60,24 +61,47 @@ def test_redraw_changes_that_glyph_alone(style):
 
 
 def test_doubtful_glyphs_are_redrawn_and_the_best_is_kept(style):
-    glyphforge.generate(text="爨", retries=0, until="generate")
-    first = read_manifest(style.glyphs)["glyphs"]["爨"]
+    glyphforge.generate(text="鹤", retries=0, until="generate")
+    first = read_manifest(style.glyphs)["glyphs"]["鹤"]
     calibration = style.checks / "calibration.json"
     storage.write_json(calibration, storage.read_json(calibration) | {"redraw_above": -99})
-    assert glyphforge.generate(text="爨", retries=3, until="generate")["redrawn"] >= 3
-    best = read_manifest(style.glyphs)["glyphs"]["爨"]
+    assert glyphforge.generate(text="鹤", retries=3, until="generate")["redrawn"] >= 3
+    best = read_manifest(style.glyphs)["glyphs"]["鹤"]
     assert best["attempts"] == CAREFUL_ATTEMPT + 3 and best["doubt"] <= first["doubt"]
-    assert best["digest"] == storage.digest((style.glyphs / file_name("爨")).read_bytes())
+    assert best["digest"] == storage.digest((style.glyphs / file_name("鹤")).read_bytes())
 
 
 def test_a_late_attempt_follows_the_source_where_taiwan_writes_otherwise(style):
     inspector = audit.open_inspector(Settings(device="cpu"), resources.VERIFIER)
-    studio, takes = Studio("diffusion", weights_of(style), inspector, seed=0), [(char, 0) for char in "鼬鼯感"]
-    before, last = ([drawing.finding.doubt for drawing in studio.draw(takes, attempt)] for attempt in (3, 4))
-    assert all(now < min(0, was - 1) for now, was in zip(last, before))
+    studio, takes = Studio("diffusion", weights_of(style), inspector, seed=0), list(map(Take, "鼬鼯感"))
+    blended, *late = ([drawing.finding.doubt for drawing in studio.draw(takes, attempt)] for attempt in (3, 4, 5))
+    assert np.min(late, 0).max() < 0 < max(blended)
 
 
-@pytest.mark.parametrize(("below", "attempts"), [(0.5, CAREFUL_ATTEMPT + 1), (1.5, 1)])
+@pytest.mark.parametrize("retries", [0, 1])
+def test_twins_and_dense_hanzi_start_with_care_however_few_the_retries(style, retries):
+    glyphforge.generate(text="已麋", retries=retries, until="generate")
+    before = read_manifest(style.glyphs)["glyphs"]
+    assert (before["已"]["attempts"], before["麋"]["attempts"]) == (CAREFUL_ATTEMPT + 1, SURE_ATTEMPT + 1)
+    glyphforge.generate(redraw="麋", until="generate")
+    assert read_manifest(style.glyphs)["glyphs"]["麋"]["digest"] != before["麋"]["digest"]
+
+
+@pytest.mark.parametrize("attempt", range(1, 6))
+def test_every_attempt_has_the_layout_and_the_weight_of_the_first(style, attempt):
+    inspector = audit.open_inspector(Settings(device="cpu"), resources.VERIFIER)
+    studio = Studio("diffusion", weights_of(style), inspector, seed=0)
+    firsts = {char: Path(file_name(char)) for char in MORE[:4]}
+    for drawing in studio.draw(list(map(Take, firsts))):
+        firsts[drawing.char].write_bytes(drawing.png)
+    afresh, redraws = list(map(Take, firsts)), [Take(char, 0, path) for char, path in firsts.items()]
+    for drawing in studio.draw(afresh + redraws, attempt):
+        first, later = read_png(firsts[drawing.char]) > 127, read_png(io.BytesIO(drawing.png)) > 127
+        assert later.sum() == pytest.approx(first.sum(), rel=0.08)
+        assert (first & later).sum() / (first | later).sum() > 0.55
+
+
+@pytest.mark.parametrize(("below", "attempts"), [(1.1, CAREFUL_ATTEMPT + 1), (1.3, 1)])
 def test_a_first_attempt_just_below_the_limit_gets_a_careful_one_and_is_not_flagged(style, below, attempts):
     glyphforge.generate(text="鹤", retries=0, until="generate")
     path, first = style.checks / "calibration.json", read_manifest(style.glyphs)["glyphs"]["鹤"]
@@ -86,9 +110,9 @@ def test_a_first_attempt_just_below_the_limit_gets_a_careful_one_and_is_not_flag
     assert read_manifest(style.glyphs)["glyphs"]["鹤"]["attempts"] == attempts
 
 
-def test_a_model_with_one_anchor_and_four_attempts_still_draws_and_retries(style):
+def test_a_model_with_one_anchor_and_a_boldness_for_each_attempt_still_draws_and_retries(style):
     tensors, description = read_weights(weights_of(style))
-    tensors["base.styles"], description["boldness"] = tensors["base.styles"][:1], description["boldness"][:4]
+    tensors["base.styles"], description["boldness"] = tensors["base.styles"][:1], [0.0, 1.0, 1.0, 2.0]
     write_weights(weights_of(style), tensors, **description)
     path = style.checks / "calibration.json"
     storage.write_json(path, storage.read_json(path) | {"redraw_above": -99})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from glyphforge.glyph import Ink
+from glyphforge.glyph import Ink, Place
 
 MOTE = 12  # pixels
 
@@ -24,13 +24,15 @@ def width_of(solid: np.ndarray, edges: Sequence[np.ndarray]) -> float:
     return 2 * int(np.count_nonzero(solid)) / length_of(edges)
 
 
-def smallest_piece(ink: Ink) -> float:
-    """Its area in square stroke widths: about 2 or more for a dot. Motes are passed over."""
+def smallest_piece(ink: Ink) -> tuple[float, Place]:
+    """Its area in square stroke widths, which is about 2 or more for a dot, and its centre. Motes are passed over."""
     edges = edges_of(solid := ink > 127)
     width = width_of(solid, edges)
     inside = [(-cv2.contourArea(edge, oriented=True), edge) for edge in edges]
-    areas = [area + cv2.arcLength(edge, True) / 2 + 1 for area, edge in inside if area > 0]  # Pick's theorem
-    return min((area / width**2 for area in areas if area > MOTE), default=np.inf)
+    pieces = [(area + cv2.arcLength(edge, True) / 2 + 1, edge) for area, edge in inside if area > 0]  # Pick's theorem
+    boxed = ((area, cv2.boundingRect(edge)) for area, edge in pieces if area > MOTE)
+    area, (left, top, wide, high) = min(boxed, default=(np.inf, (0, 0, 0, 0)))
+    return area / (width**2 or 1), (left + wide // 2, top + high // 2)
 
 
 def thickest(ink: Ink) -> float:

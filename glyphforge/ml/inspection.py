@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from glyphforge.glyph import SIZE, Ink
+from glyphforge.glyph import SIZE, Ink, Place
 from glyphforge.imaging.raster import Rasteriser
 from glyphforge.ml.alignment import warped
 from glyphforge.ml.batches import in_batches, launching
@@ -24,17 +24,16 @@ FAR = 15  # pixels at 128 px between the centres of their ink. Nearly all whole 
 class Finding:
     doubt: float  # log-odds of a missing, extra or merged stroke, or worse
     wrongness: float  # log-odds that it is another character altogether
-    place: tuple[int, int]  # the most suspect pixel, x then y
+    place: Place  # the most suspect pixel
+
+
+def place_of(cell: float) -> Place:
+    """The middle of a cell of a flattened map."""
+    return int((cell % MAP + 0.5) * SIZE / MAP), int((cell // MAP + 0.5) * SIZE / MAP)
 
 
 def findings_of(scores: Tensor) -> list[Finding]:
-    def centre(cell: float) -> int:
-        return int((cell + 0.5) * SIZE / MAP)
-
-    return [
-        Finding(round(doubt, 2), round(wrongness, 2), (centre(cell % MAP), centre(cell // MAP)))
-        for doubt, wrongness, cell in scores.tolist()
-    ]
+    return [Finding(round(doubt, 2), round(wrong, 2), place_of(cell)) for doubt, wrong, cell in scores.tolist()]
 
 
 def brought_near(source: Tensor, glyph: Tensor) -> Tensor:

@@ -9,12 +9,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from glyphforge.ml.alignment import blurred
+from glyphforge.ml.alignment import blurred, flow_onto, warped
 from glyphforge.ml.denoiser import CONTROLS, STATE, Denoiser, to_state
 
 NOISES = 1_000_003
 SIGMA = 0.3  # of the finishing pass. More noise, or more passes, only move strokes that the draft had right
 GRAIN = 2.65  # how much more noise the edges get at a roughness of 1
+LIGHTEST, BOLDEST = -2.5, 1.5  # of a guided draft. Beyond these, dots vanish or gaps fill
+STEEPNESS = 1.5  # what a unit of boldness adds to the logits of ink
 HAZY = 0.82  # a draft so grey gets even odds of a fault, unless all of the hand's are nearly so
 
 
@@ -39,18 +41,30 @@ def drafted(net: Denoiser, source: Tensor, noise: Tensor, variation: float) -> T
 
 
 def haze_of(draft: Tensor) -> Tensor:
-    """How grey the draft's greyest patch is, from 0 to 1. There the network did not know where the strokes go."""
-    return F.avg_pool2d(F.avg_pool2d(4 * draft * (1 - draft), 8), 4, 1).amax((1, 2, 3))
+    """How grey each patch of the draft is, from 0 to 1, as a 32 px map. There the network was unsure of the strokes."""
+    return F.pad(F.avg_pool2d(F.avg_pool2d(4 * draft * (1 - draft), 8), 4, 1), (1, 2, 1, 2))
 
 
 def own_doubt_of(draft: Tensor, usual_haze: float = 0.0) -> Tensor:
-    """Log-odds of a fault, by the haze. It shows the merged strokes of dense characters, which look like plain ink."""
+    """Mapped log-odds of a fault. Haze shows the merged strokes of dense characters, which look like plain ink."""
     return 12 * (haze_of(draft) - max(HAZY, usual_haze + 0.3))
 
 
 def sharpened(draft: Tensor, boldness: float) -> Tensor:
-    """Faint strokes become whole and narrow gaps open. `boldness` shifts the edges, to keep the hand's weight."""
-    return (8 * (2 * draft - blurred(draft, 6.0) - 0.55) + 1.5 * boldness).sigmoid()
+    """Logits of ink. Faint strokes become whole and narrow gaps open. `boldness` shifts the edges."""
+    return 8 * (2 * draft - blurred(draft, 6.0) - 0.55) + STEEPNESS * boldness
+
+
+def fitted(guided: Tensor, model: Tensor, boldness: float) -> Tensor:
+    """As `sharpened`, but with the layout and the amount of ink of a model glyph. The strokes stay the draft's."""
+    logits = sharpened(warped(guided, flow_onto(guided, model)), 0)
+    wanted = (model > 0.5).sum((1, 2, 3), True)
+    shift = torch.full_like(wanted, STEEPNESS * boldness, dtype=logits.dtype)
+    for _ in range(3):  # Newton's method, on a softened count of the inked pixels
+        ink = (2 * (logits + shift)).sigmoid()
+        shift = shift + (wanted - ink.sum((1, 2, 3), True)) / (2 * (ink * (1 - ink)).sum((1, 2, 3), True) + 1)
+        shift = shift.clamp(STEEPNESS * LIGHTEST, STEEPNESS * BOLDEST)
+    return logits + shift
 
 
 def grain_along(glyph: Tensor) -> Tensor:
@@ -60,8 +74,8 @@ def grain_along(glyph: Tensor) -> Tensor:
     return edges * (2.1 - 3 * blurred(edges, 3.0)).clamp(0.2, 1.2)
 
 
-def finished(net: Denoiser, source: Tensor, draft: Tensor, noise: Tensor, boldness: float, roughness: float) -> Tensor:
-    glyph, fine = sharpened(draft, boldness), noise - blurred(noise, 3.0)
+def finished(net: Denoiser, source: Tensor, sharp: Tensor, noise: Tensor, roughness: float) -> Tensor:
+    glyph, fine = sharp.sigmoid(), noise - blurred(noise, 3.0)
     state = to_state(glyph) + SIGMA * fine * (1 + GRAIN * roughness * grain_along(glyph))
     sigma, controls = source.new_full((1,), SIGMA), source.new_zeros(1, CONTROLS)
     return net(state, sigma, source, net.styles, controls, deep=False).sigmoid()

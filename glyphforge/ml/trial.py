@@ -7,8 +7,9 @@ from glyphforge.imaging.strokes import grain
 from glyphforge.ml.denoiser import Denoiser
 from glyphforge.ml.devices import to_ink
 from glyphforge.ml.pairs import Pairs
-from glyphforge.ml.sampling import drafted, finished, haze_of, noise_for
+from glyphforge.ml.sampling import drafted, finished, haze_of, noise_for, sharpened
 
+PROBES = 32
 BOLDNESSES, ROUGHNESSES = (-2.5, -0.3, 2.5), (0.5, 1.0)
 PRINTED, SCANNED = 2.3, 3.7  # the `grain` of samples
 ROUGHEST = 2.3  # the `grain` of drawn glyphs. With more noise than that, they look less like scans again
@@ -19,14 +20,14 @@ def usual_grain(glyphs: Tensor) -> float:
 
 
 class Trial:
-    def __init__(self, net: Denoiser, drafter: Denoiser, pairs: Pairs, count: int) -> None:
-        stride = -(-len(pairs) // count)
+    def __init__(self, net: Denoiser, pairs: Pairs) -> None:
+        stride = -(-len(pairs) // PROBES)
         self.net, self.source, self.samples = net, pairs.sources[::stride] / 255, pairs.targets[::stride] / 255
         self.noise = noise_for([(index,) for index in range(len(self.source))], self.source.device)
-        self.draft = drafted(drafter, self.source, self.noise, variation=0)
+        self.draft = drafted(net, self.source, self.noise, variation=0)
 
     def drawn(self, boldness: float, roughness: float) -> Tensor:
-        return finished(self.net, self.source, self.draft, self.noise, boldness, roughness)
+        return finished(self.net, self.source, sharpened(self.draft, boldness), self.noise, roughness)
 
     def boldness(self, roughness: float) -> float:
         """At which the glyphs hold as much ink as the samples."""
@@ -42,4 +43,4 @@ class Trial:
         return round(float(min(wanted, most)), 2)
 
     def haze(self) -> float:
-        return float(haze_of(self.draft).median())
+        return float(haze_of(self.draft).amax((1, 2, 3)).median())

@@ -10,7 +10,7 @@ from glyphforge import api, pipeline
 from glyphforge.choices import Choices
 from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError
-from glyphforge.glyph import character_of, encode_png, is_ideograph
+from glyphforge.glyph import Take, character_of, encode_png, is_ideograph
 from glyphforge.stages import audit, choose, freshness, generate
 from glyphforge.stages.train import weights_of
 from glyphforge.workspace import read_manifest
@@ -91,7 +91,7 @@ class Desk:
             version = freshness.glyphs_fingerprint(self.workspace, settings, region)
             if self.studio is None or self.studio[0] != version:
                 self.studio = version, generate.open_studio(self.workspace, settings, region)
-            return list(self.studio[1].draw([(char, secrets.randbits(31)) for _ in range(TAKES)], attempt))
+            return list(self.studio[1].draw([Take(char, secrets.randbits(31)) for _ in range(TAKES)], attempt))
 
     def start_rebuild(self) -> None:
         """In the background: after retraining, it draws every glyph again."""

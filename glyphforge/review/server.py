@@ -91,7 +91,7 @@ def earlier(desk: Desk, call: Call) -> list[str]:
 
 
 def draw(desk: Desk, call: Call) -> list[dict[str, Any]]:
-    drawings = desk.candidates(choose.one_character(call["char"]), attempt=2 if call["attempt"] == "2" else 1)
+    drawings = desk.candidates(choose.one_character(call["char"]), attempt=3 if call["attempt"] == "3" else 1)
     return [
         {"png": base64.b64encode(drawing.png).decode(), "digest": storage.digest(drawing.png), **vars(drawing.finding)}
         for drawing in drawings

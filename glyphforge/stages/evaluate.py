@@ -11,7 +11,7 @@ import numpy as np
 from glyphforge import progress, storage, styles
 from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError
-from glyphforge.glyph import Ink, read_png
+from glyphforge.glyph import Ink, Take, read_png
 from glyphforge.lineup import written
 from glyphforge.report import Report
 from glyphforge.stages import audit, calibration, freshness
@@ -95,7 +95,7 @@ def drawn_by(entrant: Entrant, chars: list[str]) -> tuple[list[Ink], list[float]
     """First attempts, since redrawing would hide how often a model errs."""
     studio, glyphs, doubts = open_studio(entrant.workspace, entrant.settings, entrant.region), [], []
     with progress.track(f"Drawing with {entrant.workspace.name}", len(chars)) as advance:
-        for drawing in studio.draw([(char, 0) for char in chars]):
+        for drawing in studio.draw([Take(char) for char in chars]):
             glyphs.append(read_png(io.BytesIO(drawing.png)))
             doubts.append(drawing.finding.doubt)
             advance(1)

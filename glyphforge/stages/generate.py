@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from glyphforge import charset, launch, progress
 from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError
-from glyphforge.glyph import is_ideograph
+from glyphforge.glyph import Take, is_ideograph
 from glyphforge.lineup import edited, written
 from glyphforge.report import Report, listed
 from glyphforge.stages import audit, calibration, freshness, vectorize
@@ -17,10 +17,12 @@ from glyphforge.workspace import Workspace, read_manifest
 if TYPE_CHECKING:
     from glyphforge.ml.studio import Studio
 
-# Later attempts hold closer to the source. Near twins start at this one, and doubted glyphs go on with it. The one
-# before often repeats their fault in a form that the check overlooks, so it only serves users who ask for another take.
-CAREFUL_ATTEMPT = 2
-NARROW_PASS = 0.9  # a first attempt this close below the limit is faulty far more often than the rest, and is redrawn
+# Later attempts hold closer to the source. Doubted glyphs go on with the careful one. The one before it often repeats
+# their fault in a form that the check overlooks, so it only serves users who ask for another take.
+CAREFUL_ATTEMPT, SURE_ATTEMPT = 2, 3
+# A glyph that passes narrowly is faulty far more often than the rest. Each attempt is made for those this close to the
+# limit, too. The later it is, the plainer it looks, so the less readily.
+NARROW_PASSES = {CAREFUL_ATTEMPT: 1.2, SURE_ATTEMPT: 0.9, SURE_ATTEMPT + 1: 0.45}
 
 
 def run(workspace: Workspace, settings: Settings) -> Report:
@@ -42,25 +44,25 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     own = written(workspace).keys() | edited(workspace).keys()
     hanzi = [char for char in portfolio.wanted if is_ideograph(char) and char not in own]
 
-    attempts = range(CAREFUL_ATTEMPT + max(settings.retries, 1))
+    attempts = range(max(CAREFUL_ATTEMPT + settings.retries, SURE_ATTEMPT + 1))
 
     def next_attempt(char: str) -> int | None:
         drawn = portfolio.glyphs[char]
         attempt = max(drawn.attempts, CAREFUL_ATTEMPT)
-        is_doubted = drawn.doubt > check.redraw_above - NARROW_PASS / drawn.attempts
+        is_doubted = drawn.doubt > check.redraw_above - NARROW_PASSES.get(attempt, 0)
         return attempt if is_doubted and attempt < CAREFUL_ATTEMPT + settings.retries else None
 
-    def due(attempt: int) -> list[tuple[str, int]]:
+    def due(attempt: int) -> list[Take]:
         takes = []
         for char in hanzi:
-            drawn, first = portfolio.glyphs.get(char), CAREFUL_ATTEMPT if char in charset.look_alikes() else 0
+            drawn, first = portfolio.glyphs.get(char), first_attempt(char)
             if drawn is None:
-                takes += [(char, 0)] if attempt == first and char not in portfolio.lacking else []
+                takes += [Take(char)] if attempt == first and char not in portfolio.lacking else []
             elif char in settings.redraw and attempt == max(first, 1):  # attempt 0 hardly varies with the noise
-                takes.append((char, drawn.take + 1))
+                takes.append(Take(char, drawn.take + 1))
             elif next_attempt(char) == attempt:
-                takes.append((char, drawn.take))
-        return takes
+                takes.append(Take(char, drawn.take, portfolio.entry(char).image))
+        return sorted(takes, key=lambda take: take.earlier is None)  # the two kinds cannot share a batch
 
     known, drawings = len(portfolio.glyphs), 0
     if launch.processes() > 1 or any(due(attempt) for attempt in attempts):
@@ -82,6 +84,13 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     )
 
 
+def first_attempt(char: str) -> int:
+    """Where the check would overlook a fault, the hand is given less freedom from the start."""
+    if char in charset.dense():
+        return SURE_ATTEMPT
+    return CAREFUL_ATTEMPT if char in charset.look_alikes() else 0
+
+
 def wait_for_others() -> None:
     """Assistants may open the verifier only once the first process has calibrated it."""
     from glyphforge.ml import distributed
@@ -98,11 +107,11 @@ def open_studio(workspace: Workspace, settings: Settings, region: str) -> "Studi
     return Studio(read_manifest(workspace.model)["method"], weights, inspector, settings.seed)
 
 
-def draw(studio: "Studio", portfolio: Portfolio, takes: list[tuple[str, int]], attempt: int) -> Iterator[str]:
-    title = "Drawing" if attempt < CAREFUL_ATTEMPT else f"Redrawing, round {attempt - CAREFUL_ATTEMPT + 1}"
+def draw(studio: "Studio", portfolio: Portfolio, takes: list[Take], attempt: int) -> Iterator[str]:
+    title = "Drawing" if attempt < CAREFUL_ATTEMPT else f"Drawing with care, round {attempt - CAREFUL_ATTEMPT + 1}"
     with progress.track(title, len(takes)) as advance:
-        for drawing, (_, take) in zip(studio.draw_together(takes, attempt), takes):
-            portfolio.offer(drawing, attempt, take)
+        for drawing, take in zip(studio.draw_together(takes, attempt), takes):
+            portfolio.offer(drawing, attempt, take.number)
             advance(1)
             yield drawing.char
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from glyphforge import progress, storage
 from glyphforge.config import Settings
-from glyphforge.glyph import file_name, read_png
+from glyphforge.glyph import Place, file_name, read_png
 from glyphforge.lineup import Entry
 from glyphforge.stages import audit, calibration, freshness
 from glyphforge.workspace import Workspace, read_manifest, write_manifest
@@ -24,7 +24,7 @@ class Drawn:
 
     digest: str
     doubt: float
-    place: tuple[int, int]  # the most suspect pixel
+    place: Place  # the most suspect pixel
     attempts: int
     take: int  # how often the user asked for another
     own_doubt: float = -99.0  # the part of `doubt` that does not come from the verifier
@@ -67,7 +67,8 @@ class Portfolio:
             with progress.track("Checking the glyphs again", len(chars)) as advance:
                 findings = inspector.inspect(chars, lambda index: read_png(self.entry(chars[index]).image))
                 for finding, drawn in zip(findings, self.glyphs.values()):
-                    drawn.doubt, drawn.place = max(finding.doubt, drawn.own_doubt), finding.place
+                    drawn.doubt = max(finding.doubt, drawn.own_doubt)
+                    drawn.place = finding.place if finding.doubt >= drawn.own_doubt else drawn.place
                     advance(1)
         self.judge = check.identity
 

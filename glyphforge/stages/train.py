@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from glyphforge import charset, recipes, resources, storage
 from glyphforge.config import Settings
 from glyphforge.errors import GlyphforgeError
-from glyphforge.glyph import is_ideograph, read_png
+from glyphforge.glyph import Take, is_ideograph, read_png
 from glyphforge.report import Report, listed
 from glyphforge.samples import Sample
 from glyphforge.stages import audit, calibration, freshness
@@ -122,7 +122,7 @@ def preview(
     new = [char for char in PREVIEW_TEXT if char in source.face.characters and char not in written][:8]
     chars = [sample.char for sample in shown] + new
     studio = Studio(settings.method, weights, Inspector(resources.VERIFIER, source, device), settings.seed)
-    drawings = studio.draw([(char, 0) for char in chars])
+    drawings = studio.draw([Take(char) for char in chars])
     rows = [
         list(source.render(chars)),
         [read_png(io.BytesIO(d.png)) for d in drawings],

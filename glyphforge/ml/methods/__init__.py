@@ -14,11 +14,12 @@ from glyphforge.ml.trainer import Lesson
 
 class Painting(NamedTuple):
     glyphs: Tensor
-    own_doubts: Tensor  # for each, how unsure the network was, as log-odds of a fault
+    own_doubts: Tensor  # where the network was unsure: a 32 px map of the log-odds of a fault
 
 
 # Takes source glyphs, a seed for each, and which attempt this is: 0 first, and later ones are more careful.
-Painter = Callable[[Tensor, Sequence[tuple[int, ...]], int], Painting]
+# Last come the glyphs that these are to replace, if any, whose layout and weight they may keep.
+Painter = Callable[[Tensor, Sequence[tuple[int, ...]], int, Tensor | None], Painting]
 
 
 class Method(Protocol):

@@ -18,33 +18,35 @@ from glyphforge.ml.losses import Batch, generator_loss
 from glyphforge.ml.methods import Painter, Painting
 from glyphforge.ml.optimiser import Descent
 from glyphforge.ml.pairs import Pairs
-from glyphforge.ml.sampling import drafted, finished, noise_for, own_doubt_of
+from glyphforge.ml.sampling import drafted, finished, fitted, noise_for, own_doubt_of, sharpened
 from glyphforge.ml.trainer import Lesson
 from glyphforge.ml.trial import Trial
 from glyphforge.ml.weights import load_into, packed, read_weights, write_weights
 
 UNWRITTEN = 0
-PROBES = 32
 ANCHORS = "tw-kai", "wenkai"  # the base styles that retries fall back on; a base without them lends its first
 BASE = "base."  # a style's file also holds the network that it started from, under this prefix
 
 
 @dataclass(frozen=True)
 class Attempt:
-    pull: float  # how far the drafting network is moved back to the base model, whose strokes are surest
-    structure: float  # the same for its transformer, which decides on the strokes more than on their look
-    variation: float
-    anchor: int = 0
+    """How far each part of the drafting network is moved back to the base model, whose strokes are surest."""
+
+    structure: float  # the transformer, which decides on the strokes more than on their look
+    look: float  # the other weights
+    style: float  # the style's vector, toward the anchor's
+    anchor: int
+    variation: float  # of the proportions, where no earlier glyph sets them
 
 
 # The first anchor is nearer to most hands, but leans to Taiwan's forms where the source has others, as in 感 and 鼬.
 ATTEMPTS = (
-    Attempt(pull=0, structure=0, variation=0),
-    Attempt(pull=0.25, structure=0.25, variation=0.4),
-    Attempt(pull=0.25, structure=0.7, variation=0.25),
-    Attempt(pull=0.7, structure=0.7, variation=0.3),
-    Attempt(pull=0.75, structure=0.75, variation=0.3, anchor=1),
-    Attempt(pull=0.9, structure=0.9, variation=0.3, anchor=1),
+    Attempt(structure=0, look=0, style=0, anchor=0, variation=0),
+    Attempt(structure=0.25, look=0.25, style=0.25, anchor=0, variation=0.4),
+    Attempt(structure=0.7, look=0.25, style=0.25, anchor=0, variation=0.25),
+    Attempt(structure=1, look=0.5, style=0.25, anchor=0, variation=0.25),
+    Attempt(structure=0.8, look=0.75, style=0.8, anchor=1, variation=0.3),
+    Attempt(structure=1, look=0.9, style=1, anchor=1, variation=0.3),
 )
 
 
@@ -94,12 +96,13 @@ def begin(pairs: Pairs, options: Options, base: Path) -> Lesson:
 
 @torch.no_grad()
 def pulled(net: Denoiser, before: Denoiser, attempt: Attempt) -> Denoiser:
-    """Guidance that costs no pass: a copy with its weights part of the way back to the base model's."""
-    between = copy.deepcopy(net)
-    for (name, weight), earlier in zip(between.named_parameters(), before.parameters()):
-        goal = earlier[attempt.anchor] if name == "styles" else earlier
-        weight.lerp_(goal.to(weight), attempt.structure if name.startswith("blocks.") else attempt.pull)
-    return between
+    """Guidance by the weights: they are moved, in place, part of the way back to the base model's."""
+    for (name, weight), earlier in zip(net.named_parameters(), before.parameters()):
+        if name == "styles":
+            weight.lerp_(earlier[attempt.anchor % len(earlier)], attempt.style)
+        else:
+            weight.lerp_(earlier, attempt.structure if name.startswith("blocks.") else attempt.look)
+    return net
 
 
 @torch.no_grad()
@@ -107,11 +110,9 @@ def finish(lesson: FineTuning, path: Path) -> None:
     pairs, before = lesson.pairs, lesson.before[0]
     weights = {name: tensor.half() for name, tensor in lesson.net.state_dict().items()}
     weights |= {BASE + name: tensor for name, tensor in packed(before.state_dict()).items()}
-    net, *others = (for_inference(pulled(lesson.net, before, each), pairs.sources.device) for each in ATTEMPTS)
-    first, *later = Trial(net, net, pairs, PROBES), *(Trial(net, other, pairs, PROBES // 3) for other in others)
-    roughness = first.roughness() if lesson.options.roughness is None else min(lesson.options.roughness, 1)
-    boldness = [trial.boldness(roughness) for trial in (first, *later)]
-    write_weights(path, weights, boldness=boldness, roughness=roughness, haze=first.haze())
+    trial = Trial(for_inference(copy.deepcopy(lesson.net), pairs.sources.device), pairs)
+    roughness = trial.roughness() if lesson.options.roughness is None else min(lesson.options.roughness, 1)
+    write_weights(path, weights, boldness=[trial.boldness(roughness)], roughness=roughness, haze=trial.haze())
 
 
 def painter(path: Path, device: torch.device) -> Painter:
@@ -125,12 +126,16 @@ def painter(path: Path, device: torch.device) -> Painter:
     def network(number: int) -> Denoiser:
         return for_inference(pulled(stored(""), stored(BASE), ATTEMPTS[number]) if number else stored(""), device)
 
-    network(0)  # a damaged file is named before any work
+    hand, boldness = network(0), description["boldness"][0]
 
-    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Painting:
-        number, noise = min(attempt, len(description["boldness"]) - 1), noise_for(seeds, device)
-        draft = drafted(network(number), source, noise, ATTEMPTS[number].variation)
-        glyphs = finished(network(0), source, draft, noise, description["boldness"][number], description["roughness"])
+    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int, earlier: Tensor | None) -> Painting:
+        number, noise = min(attempt, len(ATTEMPTS) - 1), noise_for(seeds, device)
+        variation = ATTEMPTS[number].variation if earlier is None else 0
+        draft = drafted(network(number), source, noise, variation)
+        if number and earlier is None:
+            earlier = sharpened(drafted(hand, source, noise, variation), boldness).sigmoid()
+        sharp = sharpened(draft, boldness) if earlier is None else fitted(draft, earlier, boldness)
+        glyphs = finished(hand, source, sharp, noise, description["roughness"])
         return Painting(glyphs, own_doubt_of(draft, description.get("haze", 0.0)))
 
     return paint

@@ -61,7 +61,7 @@ def painter(path: Path, device: torch.device) -> Painter:
     load_into(net, weights, path)
     placed(net.eval(), device)
 
-    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int) -> Painting:
+    def paint(source: Tensor, seeds: Sequence[tuple[int, ...]], attempt: int, earlier: Tensor | None) -> Painting:
         if attempt:
             source = warped(source, RETRY_WARP * noise_for(seeds, device)[:, 0, :2, :16].unflatten(2, (4, 4)))
         logits = applied(net, binarised(source) if description["binary"] else source)

@@ -7,7 +7,7 @@ import { choose, isLocked, on, pictureOf, request, sourceOf, state } from "./sto
 import { word } from "./words.js";
 
 const CANDIDATES = 6;
-const ATTEMPTS = [1, 2]; // each gives half of the candidates; the second strays further
+const ATTEMPTS = [1, 3]; // each gives half of the candidates: freer in the hand, then surer of the strokes
 const DECIDED = { kept: "keep", excluded: "exclude" };
 
 const candidates = new Map(); // by character
