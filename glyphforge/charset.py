@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from glyphforge import limits
 from glyphforge.errors import GlyphforgeError, UsageError, suggestion
@@ -105,15 +106,9 @@ def by_frequency() -> str:
 
 
 @cache
-def look_alikes() -> frozenset[str]:
-    """Hanzi that a slip of one stroke turns into another."""
-    return frozenset("".join(read_list("look-alikes.table")[1]).replace(" ", ""))
-
-
-@cache
-def dense() -> frozenset[str]:
-    """Hanzi so crowded that a generator often gets a small stroke wrong, and the check overlooks it."""
-    return frozenset("".join(read_list("dense.table")[1]))
+def of_kind(kind: Literal["look-alikes", "crowded", "dense"]) -> frozenset[str]:
+    """Hanzi that a slip of one stroke turns into another, or in which such a slip is likely and easily overlooked."""
+    return frozenset("".join(read_list(f"{kind}.table")[1]).replace(" ", ""))
 
 
 def traditional_forms(char: str) -> str:

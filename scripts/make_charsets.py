@@ -15,7 +15,7 @@ ASCII = "".join(map(chr, range(0x20, 0x7F)))
 AS_TYPED = "·—〇"  # the codecs map the first two to U+30FB and U+2015, and GB2312 has no 〇
 PUNCTUATION = "\u3000、。·…—‘’“”〔〕〈〉《》「」『』【】！（），：；？～"
 JOYO_ALTERNATES = "U+"
-DENSE = 2900  # pixels of outline. It tells better than the number of strokes where a generator errs
+OUTLINES = {"crowded": (2500, 2900), "dense": (2900, 9999)}  # pixels of outline, in a glyph of 256 px
 
 
 def decoded(codec: str, first: int, last: int) -> str:
@@ -109,14 +109,16 @@ def write_tables() -> None:
     (CHARSETS / "pinyin.table").write_text(header + "\n".join(rows) + "\n", encoding="utf-8", newline="\n")
 
 
-def write_dense() -> None:
+def write_densities() -> None:
     source = Rasteriser(reference())
     hanzi = sorted(filter(is_ideograph, source.face.characters))
-    dense = [char for char in hanzi if length_of(edges_of(source.render(char)[0] > 127)) > DENSE]
-    write("dense.table", [f"Hanzi with more than {DENSE} px of outline in the bundled source font, at 256 px."], dense)
+    lengths = {char: length_of(edges_of(source.render(char)[0] > 127)) for char in hanzi}
+    for name, (least, most) in OUTLINES.items():
+        header = f"Hanzi with {least} to {most} px of outline in the bundled source font, at 256 px."
+        write(f"{name}.table", [header], (char for char, length in lengths.items() if least < length <= most))
 
 
 if __name__ == "__main__":
     write_sets()
     write_tables()
-    write_dense()
+    write_densities()

@@ -21,10 +21,12 @@ from glyphforge.glyph import Take, file_name, read_png
 from glyphforge.lineup import read_lineup
 from glyphforge.ml import int8
 from glyphforge.ml.batches import in_batches
-from glyphforge.ml.studio import Studio
+from glyphforge.ml.inspection import Finding
+from glyphforge.ml.studio import Drawing, Studio
 from glyphforge.ml.weights import read_weights, write_weights
 from glyphforge.stages import audit, tracing, vectorize
 from glyphforge.stages.generate import CAREFUL_ATTEMPT, SURE_ATTEMPT
+from glyphforge.stages.portfolio import Portfolio
 from glyphforge.stages.train import weights_of
 from glyphforge.workspace import read_manifest
 
@@ -61,14 +63,14 @@ def test_redraw_changes_that_glyph_alone(style):
 
 
 def test_doubtful_glyphs_are_redrawn_and_the_best_is_kept(style):
-    glyphforge.generate(text="鹤", retries=0, until="generate")
-    first = read_manifest(style.glyphs)["glyphs"]["鹤"]
+    glyphforge.generate(text="枫", retries=0, until="generate")
+    first = read_manifest(style.glyphs)["glyphs"]["枫"]
     calibration = style.checks / "calibration.json"
     storage.write_json(calibration, storage.read_json(calibration) | {"redraw_above": -99})
-    assert glyphforge.generate(text="鹤", retries=3, until="generate")["redrawn"] >= 3
-    best = read_manifest(style.glyphs)["glyphs"]["鹤"]
+    assert glyphforge.generate(text="枫", retries=3, until="generate")["redrawn"] >= 3
+    best = read_manifest(style.glyphs)["glyphs"]["枫"]
     assert best["attempts"] == CAREFUL_ATTEMPT + 3 and best["doubt"] <= first["doubt"]
-    assert best["digest"] == storage.digest((style.glyphs / file_name("鹤")).read_bytes())
+    assert best["digest"] == storage.digest((style.glyphs / file_name("枫")).read_bytes())
 
 
 def test_a_late_attempt_follows_the_source_where_taiwan_writes_otherwise(style):
@@ -80,9 +82,9 @@ def test_a_late_attempt_follows_the_source_where_taiwan_writes_otherwise(style):
 
 @pytest.mark.parametrize("retries", [0, 1])
 def test_twins_and_dense_hanzi_start_with_care_however_few_the_retries(style, retries):
-    glyphforge.generate(text="已麋", retries=retries, until="generate")
+    glyphforge.generate(text="已糜麋", retries=retries, until="generate")
     before = read_manifest(style.glyphs)["glyphs"]
-    assert (before["已"]["attempts"], before["麋"]["attempts"]) == (CAREFUL_ATTEMPT + 1, SURE_ATTEMPT + 1)
+    assert [before[char]["attempts"] - 1 for char in "已糜麋"] == [CAREFUL_ATTEMPT, CAREFUL_ATTEMPT, SURE_ATTEMPT]
     glyphforge.generate(redraw="麋", until="generate")
     assert read_manifest(style.glyphs)["glyphs"]["麋"]["digest"] != before["麋"]["digest"]
 
@@ -103,11 +105,19 @@ def test_every_attempt_has_the_layout_and_the_weight_of_the_first(style, attempt
 
 @pytest.mark.parametrize(("below", "attempts"), [(1.1, CAREFUL_ATTEMPT + 1), (1.3, 1)])
 def test_a_first_attempt_just_below_the_limit_gets_a_careful_one_and_is_not_flagged(style, below, attempts):
-    glyphforge.generate(text="鹤", retries=0, until="generate")
-    path, first = style.checks / "calibration.json", read_manifest(style.glyphs)["glyphs"]["鹤"]
+    glyphforge.generate(text="枫", retries=0, until="generate")
+    path, first = style.checks / "calibration.json", read_manifest(style.glyphs)["glyphs"]["枫"]
     storage.write_json(path, storage.read_json(path) | {"redraw_above": first["doubt"] + below})
-    assert "鹤" not in glyphforge.generate(text="鹤", retries=4, until="check")["flagged"]
-    assert read_manifest(style.glyphs)["glyphs"]["鹤"]["attempts"] == attempts
+    assert "枫" not in glyphforge.generate(text="枫", retries=4, until="check")["flagged"]
+    assert read_manifest(style.glyphs)["glyphs"]["枫"]["attempts"] == attempts
+
+
+@pytest.mark.parametrize(("doubts", "kept"), [([-3, -2.5], 1), ([-3, -1], 0), ([-3, -2.5, -2.2], 1), ([1, 0], 1)])
+def test_a_redraw_that_passes_replaces_a_first_attempt_and_otherwise_the_least_doubt_wins(style, doubts, kept):
+    portfolio = Portfolio(style, Settings())
+    for index, (attempt, doubt) in enumerate(zip((0, 2, 3), doubts)):
+        portfolio.offer(Drawing("枫", bytes([index]), Finding(doubt, 0, (0, 0)), -9), attempt, take=0, limit=-2)
+    assert portfolio.entry("枫").image.read_bytes() == bytes([kept])
 
 
 def test_a_model_with_one_anchor_and_a_boldness_for_each_attempt_still_draws_and_retries(style):

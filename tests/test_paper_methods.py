@@ -235,11 +235,11 @@ def test_a_small_set_is_learnt(pairs, name, tmp_path):
     paint, source = method.painter(tmp_path / "model.safetensors", CPU), pairs.sources / 255
     seeds = [(index,) for index in range(4)]
     with torch.inference_mode():
-        glyphs = paint(source, seeds, 0).glyphs
+        glyphs = paint(source, seeds, 0, None).glyphs
         assert overlap(source) < 0.5
         assert overlap(glyphs) > 0.7
-        assert paint(source[[0, 0, 0, 0]], seeds, 0).glyphs[0].equal(glyphs[0])
-        assert not paint(source, seeds, 1).glyphs.equal(glyphs)
+        assert paint(source[[0, 0, 0, 0]], seeds, 0, None).glyphs[0].equal(glyphs[0])
+        assert not paint(source, seeds, 1, None).glyphs.equal(glyphs)
 
 
 def test_a_blank_output_still_gets_a_gradient_from_l1():

@@ -160,7 +160,7 @@ def test_heavy_grain_in_the_samples_roughens_the_glyphs_only_so_far():
     sources, smooth = Rasteriser(reference()).render(WRITTEN), [ink(char) for char in WRITTEN]
     jitter = np.random.default_rng(0).normal(0, 1.5, (2, 256, 256))
     grainy = [ndimage.map_coordinates(picture, np.indices((256, 256)) + jitter, order=1) for picture in smooth]
-    printed, scanned = (Trial(net, net, Pairs.on(cpu, sources, x, [1] * len(x), sources), 6) for x in (smooth, grainy))
+    printed, scanned = (Trial(net, Pairs.on(cpu, sources, x, [1] * len(x), sources)) for x in (smooth, grainy))
     assert printed.roughness() < 0.2 < 0.5 <= scanned.roughness() <= 1
     assert usual_grain(scanned.drawn(0, scanned.roughness())) < ROUGHEST + 0.05
 

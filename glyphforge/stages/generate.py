@@ -72,7 +72,7 @@ def run(workspace: Workspace, settings: Settings) -> Report:
         portfolio.save(finished=False)
         with vectorize.ahead(workspace, settings, expected=len(due(0))) as trace:
             for attempt in attempts:
-                for char in draw(studio, portfolio, due(attempt), attempt):
+                for char in draw(studio, portfolio, due(attempt), attempt, check.redraw_above):
                     drawings += 1
                     if next_attempt(char) is None:
                         trace(portfolio.entry(char))
@@ -86,9 +86,9 @@ def run(workspace: Workspace, settings: Settings) -> Report:
 
 def first_attempt(char: str) -> int:
     """Where the check would overlook a fault, the hand is given less freedom from the start."""
-    if char in charset.dense():
+    if char in charset.of_kind("dense"):
         return SURE_ATTEMPT
-    return CAREFUL_ATTEMPT if char in charset.look_alikes() else 0
+    return CAREFUL_ATTEMPT if char in charset.of_kind("crowded") or char in charset.of_kind("look-alikes") else 0
 
 
 def wait_for_others() -> None:
@@ -107,11 +107,11 @@ def open_studio(workspace: Workspace, settings: Settings, region: str) -> "Studi
     return Studio(read_manifest(workspace.model)["method"], weights, inspector, settings.seed)
 
 
-def draw(studio: "Studio", portfolio: Portfolio, takes: list[Take], attempt: int) -> Iterator[str]:
+def draw(studio: "Studio", portfolio: Portfolio, takes: list[Take], attempt: int, limit: float) -> Iterator[str]:
     title = "Drawing" if attempt < CAREFUL_ATTEMPT else f"Drawing with care, round {attempt - CAREFUL_ATTEMPT + 1}"
     with progress.track(title, len(takes)) as advance:
         for drawing, take in zip(studio.draw_together(takes, attempt), takes):
-            portfolio.offer(drawing, attempt, take.number)
+            portfolio.offer(drawing, attempt, take.number, limit)
             advance(1)
             yield drawing.char
 

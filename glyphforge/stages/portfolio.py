@@ -48,10 +48,14 @@ class Portfolio:
     def entry(self, char: str) -> Entry:
         return Entry(char, "generated", self.folder / file_name(char), self.glyphs[char].digest)
 
-    def offer(self, drawing: "Drawing", attempt: int, take: int) -> None:
-        """Keep the drawing if it is the best of its take."""
+    def offer(self, drawing: "Drawing", attempt: int, take: int, limit: float) -> None:
+        """Keep the drawing if it is the best of its take.
+
+        At equal doubt a first attempt is faulty several times as often as the next, which replaces it if it passes.
+        """
         best, finding = self.glyphs.get(drawing.char), drawing.finding
-        if best is None or best.take != take or finding.doubt < best.doubt:
+        wins_by_passing = best is not None and best.attempts == 1 and finding.doubt <= limit
+        if best is None or best.take != take or finding.doubt < best.doubt or wins_by_passing:
             storage.write_bytes(self.folder / file_name(drawing.char), drawing.png)
             best = Drawn(storage.digest(drawing.png), finding.doubt, finding.place, 0, take, drawing.own_doubt)
             self.glyphs[drawing.char] = best
