@@ -89,6 +89,12 @@ def test_twins_and_dense_hanzi_start_with_care_however_few_the_retries(style, re
     assert read_manifest(style.glyphs)["glyphs"]["麋"]["digest"] != before["麋"]["digest"]
 
 
+def test_a_gan_starts_every_hanzi_at_its_first_attempt(style):
+    glyphforge.train(method="aegan", steps=1, tune=["width=4"])
+    glyphforge.generate(text="已糜麋", retries=0, until="generate")
+    assert {drawn["attempts"] for drawn in read_manifest(style.glyphs)["glyphs"].values()} == {1}
+
+
 @pytest.mark.parametrize("attempt", range(1, 6))
 def test_every_attempt_has_the_layout_and_the_weight_of_the_first(style, attempt):
     inspector = audit.open_inspector(Settings(device="cpu"), resources.VERIFIER)

@@ -45,6 +45,7 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     hanzi = [char for char in portfolio.wanted if is_ideograph(char) and char not in own]
 
     attempts = range(max(CAREFUL_ATTEMPT + settings.retries, SURE_ATTEMPT + 1))
+    is_guided = read_manifest(workspace.model)["method"] == "diffusion"  # a GAN's later attempts are no surer
 
     def next_attempt(char: str) -> int | None:
         drawn = portfolio.glyphs[char]
@@ -55,7 +56,7 @@ def run(workspace: Workspace, settings: Settings) -> Report:
     def due(attempt: int) -> list[Take]:
         takes = []
         for char in hanzi:
-            drawn, first = portfolio.glyphs.get(char), first_attempt(char)
+            drawn, first = portfolio.glyphs.get(char), first_attempt(char) if is_guided else 0
             if drawn is None:
                 takes += [Take(char)] if attempt == first and char not in portfolio.lacking else []
             elif char in settings.redraw and attempt == max(first, 1):  # attempt 0 hardly varies with the noise

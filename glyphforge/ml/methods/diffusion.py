@@ -112,7 +112,8 @@ def finish(lesson: FineTuning, path: Path) -> None:
     weights |= {BASE + name: tensor for name, tensor in packed(before.state_dict()).items()}
     trial = Trial(for_inference(copy.deepcopy(lesson.net), pairs.sources.device), pairs)
     roughness = trial.roughness() if lesson.options.roughness is None else min(lesson.options.roughness, 1)
-    write_weights(path, weights, boldness=[trial.boldness(roughness)], roughness=roughness, haze=trial.haze())
+    boldness = [trial.boldness(roughness)]  # the format has a list, of which the first counts
+    write_weights(path, weights, boldness=boldness, roughness=roughness, haze=trial.haze())
 
 
 def painter(path: Path, device: torch.device) -> Painter:
